@@ -1,0 +1,45 @@
+"""Sentence embeddings from a plain transformers encoder. Import this late: it loads torch."""
+
+from collections.abc import Sequence
+from functools import cache
+
+import torch
+from torch import Tensor
+from transformers import AutoModel, AutoTokenizer
+
+from ccrl_zoo.errors import UserError
+
+MAX_TOKENS = 256  # What sentence encoders are trained on.
+
+
+class Embedder:
+    """Mean-pooled token vectors, as sentence-transformers makes them. It stays on the CPU."""
+
+    def __init__(self, name: str) -> None:
+        try:
+            with torch.random.fork_rng(devices=[]):  # Loading in mid-run must not move the run's random state.
+                self._model = AutoModel.from_pretrained(name, use_safetensors=True, dtype=torch.float32).eval()
+            self._tokenizer = AutoTokenizer.from_pretrained(name)
+        except (OSError, ValueError) as error:
+            raise UserError(
+                f"Cannot load the sentence encoder '{name}': {str(error).splitlines()[0]}\n"
+                "It must be a hub id or a folder with safetensors weights. A hub model needs the network once."
+            ) from error
+        self._max_tokens = min(MAX_TOKENS, getattr(self._model.config, "max_position_embeddings", MAX_TOKENS))
+
+    def embed(self, texts: Sequence[str]) -> Tensor:
+        """[texts, width] unit vectors of each text's first MAX_TOKENS tokens."""
+        return torch.stack([self._embed_one(text) for text in texts])
+
+    @torch.inference_mode()
+    def _embed_one(self, text: str) -> Tensor:
+        # Alone, so that no padding is computed and no neighbour changes the rounding.
+        ids = self._tokenizer(text, truncation=True, max_length=self._max_tokens, return_tensors="pt")["input_ids"]
+        hidden = self._model(input_ids=ids).last_hidden_state[0]
+        return torch.nn.functional.normalize(hidden.mean(0), dim=0)
+
+
+@cache
+def load_embedder(name: str) -> Embedder:
+    """One embedder for each name and process."""
+    return Embedder(name)

@@ -1,0 +1,27 @@
+"""Bounds each z-score of a readability reward, so that pushing one index to an extreme stops paying."""
+
+from dataclasses import dataclass
+
+from ccrl_zoo.answers import Scores
+from ccrl_zoo.config import require_between
+from ccrl_zoo_plugins.shapers.scale import total
+
+
+@dataclass
+class Clip:
+    limit: float = 2.5
+    """In deviations, either way. A reward that is no weighted sum of z-scores is left as it is."""
+
+    def __post_init__(self) -> None:
+        require_between("The clip shaper's limit", self.limit, 0)
+
+    def shape(self, scores: Scores) -> Scores:
+        changes = []
+        for row in range(len(scores.values)):
+            terms = {name: scores.parts[name][row] for name in scores.weights}
+            bounded = {name: self._bound(term) for name, term in terms.items()}
+            changes.append(total(scores.weights, bounded) - total(scores.weights, terms))
+        return scores.adjusted("clip", changes)
+
+    def _bound(self, term: float | None) -> float | None:
+        return None if term is None else min(max(term, -self.limit), self.limit)

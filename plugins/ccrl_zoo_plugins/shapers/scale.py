@@ -1,0 +1,33 @@
+"""The scale that the readability rewards and the guards share.
+
+A reward that is a weighted sum of z-scores has a floor, which is what unscorable text gets. A guard takes away a share
+of what an answer has above that floor. So a guard weighs the same under every such reward, no index can buy off a
+failed guard, and no stack of guards pushes an answer below unscorable text.
+"""
+
+from collections.abc import Mapping, Sequence
+
+from ccrl_zoo.answers import Scores
+
+DEPTH = 5.0
+"""The floor is the reward of a text that is this many deviations worse than average on every term."""
+_NEAR_FLOOR = 0.99
+
+
+def floor(weights: Mapping[str, float]) -> float:
+    return -DEPTH * sum(map(abs, weights.values()))
+
+
+def total(weights: Mapping[str, float], terms: Mapping[str, float | None]) -> float:
+    """The weighted sum of one text's terms, kept above the floor; the floor itself if a term is missing."""
+    products = [weight * term for name, weight in weights.items() if (term := terms[name]) is not None]
+    if len(products) < len(weights):
+        return floor(weights)
+    return max(sum(products), _NEAR_FLOOR * floor(weights))
+
+
+def keeping(scores: Scores, name: str, shares: Sequence[float]) -> Scores:
+    """The scores with only these shares of their height above the floor. Without a floor, the height is DEPTH."""
+    lowest = floor(scores.weights)
+    heights = [max(value - lowest, 0.0) if scores.weights else DEPTH for value in scores.values]
+    return scores.adjusted(name, [height * share - height for height, share in zip(heights, shares, strict=True)])
