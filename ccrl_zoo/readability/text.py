@@ -29,7 +29,7 @@ _INLINE_MARKS = [
     ("~", re.compile(r"~~+"), ""),
 ]
 _FRONT_MATTER = re.compile(r"---\n(?:[\w-]+:.*\n)(?:.+\n){0,60}?---(?:\n|$)")
-_FENCE = re.compile(r"(?m)^[ \t]{0,12}(?:```|~~~)[^`\n]*$")
+_FENCE = re.compile(r"(?m)^[ \t]{0,12}```[^`\n]*$")
 _QUOTE_MARK = re.compile(r"(?m)^(?:[ \t]{0,3}>)++")
 _RULE = re.compile(r"[-=*_|:+ ]+")
 _HEADING = re.compile(r"#{1,6} +")
@@ -38,28 +38,173 @@ _BULLET = re.compile(r"(?:[-*+\u2013] |[\u2022\u25e6\u25aa\u25cf\u2023] ?|\d{1,2
 _CLOSERS = "\"')]"
 _OPENERS = "\"'(["
 _STOP = re.compile(r"([.!?](?<![.!?]{2})[.!?]*+[\"')\]]*+) ")
+_WORDY = re.compile(r"[^\W_]")
 _DOTTED = re.compile(r"(?:[A-Za-z]{1,2}\.)+[A-Za-z]")
 _TOKEN = re.compile(
     r"(?:[A-Za-z]\.){2,}+|[^\W_]++(?:['-][^\W_]++|(?<=\d)[.,:]\d[^\W_]*+)*+|\.{2,}|-{2,}|\S",
 )
 
 _TITLES = frozenset(
-    "mr mrs ms dr prof sr sen rep gov gen lt col sgt capt cmdr adm maj rev hon pres messrs mme "
-    "mt ft st vs v cf viz approx e.g i.e".split()
+    [
+        "mr",
+        "mrs",
+        "ms",
+        "dr",
+        "prof",
+        "sr",
+        "sen",
+        "rep",
+        "gov",
+        "gen",
+        "lt",
+        "col",
+        "sgt",
+        "capt",
+        "cmdr",
+        "adm",
+        "maj",
+        "rev",
+        "hon",
+        "pres",
+        "messrs",
+        "mme",
+        "mt",
+        "ft",
+        "st",
+        "vs",
+        "v",
+        "cf",
+        "viz",
+        "approx",
+        "e.g",
+        "i.e",
+    ]
 )
-_BEFORE_NUMBERS = frozenset("no nos fig figs eq vol p pp ch sec art ca c".split())
+_BEFORE_NUMBERS = frozenset(["no", "nos", "fig", "figs", "eq", "vol", "p", "pp", "ch", "sec", "art", "ca", "c"])
 _ABBREVIATIONS = frozenset(
-    "etc inc ltd co corp jr bros dept univ ave blvd rd al jan feb apr jun jul aug sep sept oct nov "
-    "dec calif fla lb lbs oz hr hrs yr yrs sq".split()
+    [
+        "etc",
+        "inc",
+        "ltd",
+        "co",
+        "corp",
+        "jr",
+        "bros",
+        "dept",
+        "univ",
+        "ave",
+        "blvd",
+        "rd",
+        "al",
+        "jan",
+        "feb",
+        "apr",
+        "jun",
+        "jul",
+        "aug",
+        "sep",
+        "sept",
+        "oct",
+        "nov",
+        "dec",
+        "calif",
+        "fla",
+        "lb",
+        "lbs",
+        "oz",
+        "hr",
+        "hrs",
+        "yr",
+        "yrs",
+        "sq",
+    ]
 )
 # Capitalised, these start a sentence; they are not part of a name.
 _SENTENCE_OPENERS = frozenset(
-    "The A An This That These Those It It's Its He She They We You His Her Their Our Your My There "
-    "Here But And So Yet However Then Now When While If As In On At For With After Before Because "
-    "What Why How Who Where Some Many Most All Each Every Imagine Think Let's".split()
+    [
+        "The",
+        "A",
+        "An",
+        "This",
+        "That",
+        "These",
+        "Those",
+        "It",
+        "It's",
+        "Its",
+        "He",
+        "She",
+        "They",
+        "We",
+        "You",
+        "His",
+        "Her",
+        "Their",
+        "Our",
+        "Your",
+        "My",
+        "There",
+        "Here",
+        "But",
+        "And",
+        "So",
+        "Yet",
+        "However",
+        "Then",
+        "Now",
+        "When",
+        "While",
+        "If",
+        "As",
+        "In",
+        "On",
+        "At",
+        "For",
+        "With",
+        "After",
+        "Before",
+        "Because",
+        "What",
+        "Why",
+        "How",
+        "Who",
+        "Where",
+        "Some",
+        "Many",
+        "Most",
+        "All",
+        "Each",
+        "Every",
+        "Imagine",
+        "Think",
+        "Let's",
+    ]
 )
 _CANNOT_END = frozenset(
-    "the a an of to in on at by for with from and or but as that than is are was were".split()
+    [
+        "the",
+        "a",
+        "an",
+        "of",
+        "to",
+        "in",
+        "on",
+        "at",
+        "by",
+        "for",
+        "with",
+        "from",
+        "and",
+        "or",
+        "but",
+        "as",
+        "that",
+        "than",
+        "is",
+        "are",
+        "was",
+        "were",
+    ]
 )
 _NARROWEST_WRAP = 30
 
@@ -74,7 +219,7 @@ def clean(text: str) -> str:
 
 def sentences(text: str) -> list[str]:
     """The sentences of the cleaned text. A heading or a list item is a sentence of its own."""
-    return [sentence for block in _blocks(text) for sentence in _split(block)]
+    return [part for block in _blocks(text) for part in _split(block) if _WORDY.search(part)]
 
 
 def tokens(text: str) -> list[str]:
@@ -103,8 +248,9 @@ def _plain(text: str) -> str:
 def _without_inline_marks(text: str) -> str:
     if front_matter := _FRONT_MATTER.match(text):
         text = text[front_matter.end() :]
-    if "```" in text or "~~~" in text:
-        text = "\n\n".join(_FENCE.split(text)[::2])  # Code is not prose.
+    if "```" in text:
+        *closed, rest = _FENCE.split(text)
+        text = "\n\n".join([*closed[::2], rest])  # Code between two fences is not prose.
     if ">" in text:
         text = _QUOTE_MARK.sub("", text)
     for character, pattern, replacement in _INLINE_MARKS:
