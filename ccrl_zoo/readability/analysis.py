@@ -38,7 +38,8 @@ class Batch:
 
     @cached_property
     def is_word(self) -> Array:
-        return np.less(self.tokens["shape"], CLITIC)
+        word: Array = self.tokens["shape"] < CLITIC
+        return word
 
     @cached_property
     def is_content(self) -> Array:

@@ -89,7 +89,7 @@ def _temporality(batch: Batch) -> dict[str, Array]:
     """Rates of change between adjacent sentences. One without a verb agrees with any other."""
     verbs = np.flatnonzero(_ANY_VERB[batch.tags])
     aspects = _aspects(batch)
-    changes = {}
+    changes: dict[str, Array] = {}
     for name, verb in {"main": batch.main_verb, "first": batch.layout.best(verbs, -verbs)}.items():
         tense, aspect, found = sentence = np.array([_TENSE[batch.tags[verb]], aspects[verb], verb >= 0]) * (verb >= 0)
         next_tense, next_aspect, next_found = batch.texts.neighbour(sentence, 1)

@@ -3,6 +3,8 @@
 No decision depends on an earlier one, so a whole batch is tagged in a few array operations.
 """
 
+# ruff: noqa: SIM905 (lists of words read best as text)
+
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,32 +13,9 @@ from ccrl_zoo.readability.lexicon import NUMBER, Lexicon, word_hash
 from ccrl_zoo.readability.store import Array
 
 # Penn Treebank tags. SUB is a subordinating conjunction, which the Treebank files under IN.
-TAGS = (
-    *[
-        "X",
-        "NN",
-        "NNS",
-        "NNP",
-        "JJ",
-        "JJR",
-        "JJS",
-        "RB",
-        "RBR",
-        "RP",
-        "VB",
-        "VBD",
-        "VBG",
-        "VBN",
-        "VBP",
-        "VBZ",
-        "MD",
-        "PRP",
-        "PRP$",
-        "DT",
-        "CD",
-        "IN",
-    ],
-    *["SUB", "CC", "TO", "POS", "EX", "WDT", "WP", "WRB", "UH", "SYM", ".", ",", ":", "QUOTE", "BRACKET"],
+TAGS = tuple(
+    """X NN NNS NNP JJ JJR JJS RB RBR RP VB VBD VBG VBN VBP VBZ MD PRP PRP$ DT CD IN SUB CC TO POS EX WDT WP WRB UH SYM
+    . , : QUOTE BRACKET""".split()
 )
 TAG_BUCKETS = 65_521
 VERB_BUCKETS = 16_381
@@ -84,7 +63,7 @@ class Layout:
     def count_before(self, marks: Array) -> Array:
         """How many earlier tokens of the same sentence are marked."""
         before: Array = marks.cumsum() - marks
-        return before - before[self.starts][self.sentence]  # type: ignore[no-any-return]
+        return before - before[self.starts][self.sentence]
 
     def total(self, values: Array) -> Array:
         """The sum over each sentence."""

@@ -1,5 +1,7 @@
 """The one cleaner, sentence splitter and tokenizer behind every score and metric."""
 
+# ruff: noqa: SIM905 (lists of words read best as text)
+
 import html
 import re
 import unicodedata
@@ -45,167 +47,21 @@ _TOKEN = re.compile(
 )
 
 _TITLES = frozenset(
-    [
-        "mr",
-        "mrs",
-        "ms",
-        "dr",
-        "prof",
-        "sr",
-        "sen",
-        "rep",
-        "gov",
-        "gen",
-        "lt",
-        "col",
-        "sgt",
-        "capt",
-        "cmdr",
-        "adm",
-        "maj",
-        "rev",
-        "hon",
-        "pres",
-        "messrs",
-        "mme",
-        "mt",
-        "ft",
-        "st",
-        "vs",
-        "v",
-        "cf",
-        "viz",
-        "approx",
-        "e.g",
-        "i.e",
-    ]
+    """mr mrs ms dr prof sr sen rep gov gen lt col sgt capt cmdr adm maj rev hon pres messrs mme mt ft st vs v cf viz
+    approx e.g i.e""".split()
 )
-_BEFORE_NUMBERS = frozenset(["no", "nos", "fig", "figs", "eq", "vol", "p", "pp", "ch", "sec", "art", "ca", "c"])
+_BEFORE_NUMBERS = frozenset("""no nos fig figs eq vol p pp ch sec art ca c""".split())
 _ABBREVIATIONS = frozenset(
-    [
-        "etc",
-        "inc",
-        "ltd",
-        "co",
-        "corp",
-        "jr",
-        "bros",
-        "dept",
-        "univ",
-        "ave",
-        "blvd",
-        "rd",
-        "al",
-        "jan",
-        "feb",
-        "apr",
-        "jun",
-        "jul",
-        "aug",
-        "sep",
-        "sept",
-        "oct",
-        "nov",
-        "dec",
-        "calif",
-        "fla",
-        "lb",
-        "lbs",
-        "oz",
-        "hr",
-        "hrs",
-        "yr",
-        "yrs",
-        "sq",
-    ]
+    """etc inc ltd co corp jr bros dept univ ave blvd rd al jan feb apr jun jul aug sep sept oct nov dec calif fla lb
+    lbs oz hr hrs yr yrs sq""".split()
 )
 # Capitalised, these start a sentence; they are not part of a name.
 _SENTENCE_OPENERS = frozenset(
-    [
-        "The",
-        "A",
-        "An",
-        "This",
-        "That",
-        "These",
-        "Those",
-        "It",
-        "It's",
-        "Its",
-        "He",
-        "She",
-        "They",
-        "We",
-        "You",
-        "His",
-        "Her",
-        "Their",
-        "Our",
-        "Your",
-        "My",
-        "There",
-        "Here",
-        "But",
-        "And",
-        "So",
-        "Yet",
-        "However",
-        "Then",
-        "Now",
-        "When",
-        "While",
-        "If",
-        "As",
-        "In",
-        "On",
-        "At",
-        "For",
-        "With",
-        "After",
-        "Before",
-        "Because",
-        "What",
-        "Why",
-        "How",
-        "Who",
-        "Where",
-        "Some",
-        "Many",
-        "Most",
-        "All",
-        "Each",
-        "Every",
-        "Imagine",
-        "Think",
-        "Let's",
-    ]
+    """The A An This That These Those It It's Its He She They We You His Her Their Our Your My There Here But And So
+    Yet However Then Now When While If As In On At For With After Before Because What Why How Who Where Some
+    Many Most All Each Every Imagine Think Let's""".split()
 )
-_CANNOT_END = frozenset(
-    [
-        "the",
-        "a",
-        "an",
-        "of",
-        "to",
-        "in",
-        "on",
-        "at",
-        "by",
-        "for",
-        "with",
-        "from",
-        "and",
-        "or",
-        "but",
-        "as",
-        "that",
-        "than",
-        "is",
-        "are",
-        "was",
-        "were",
-    ]
-)
+_CANNOT_END = frozenset("""the a an of to in on at by for with from and or but as that than is are was were""".split())
 _NARROWEST_WRAP = 30
 
 
