@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from transformers import AutoModel, AutoTokenizer
 
-from ccrl_zoo.errors import UserError
+from ccrl_zoo.pretrained import load, load_weights
 
 MAX_TOKENS = 256  # What sentence encoders are trained on.
 
@@ -15,16 +15,10 @@ MAX_TOKENS = 256  # What sentence encoders are trained on.
 class Embedder:
     """Mean-pooled token vectors, as sentence-transformers makes them. It stays on the CPU."""
 
-    def __init__(self, name: str) -> None:
-        try:
-            with torch.random.fork_rng(devices=[]):  # Loading in mid-run must not move the run's random state.
-                self._model = AutoModel.from_pretrained(name, use_safetensors=True, dtype=torch.float32).eval()
-            self._tokenizer = AutoTokenizer.from_pretrained(name)
-        except (OSError, ValueError) as error:
-            raise UserError(
-                f"Cannot load the sentence encoder '{name}': {str(error).splitlines()[0]}\n"
-                "It must be a hub id or a folder with safetensors weights. A hub model needs the network once."
-            ) from error
+    def __init__(self, name: str, key: str) -> None:
+        with torch.random.fork_rng(devices=[]):  # Loading in mid-run must not move the run's random state.
+            self._model = load_weights(AutoModel, name, key, dtype=torch.float32).eval()
+        self._tokenizer = load(AutoTokenizer, name, key)
         self._max_tokens = min(MAX_TOKENS, getattr(self._model.config, "max_position_embeddings", MAX_TOKENS))
 
     def embed(self, texts: Sequence[str]) -> Tensor:
@@ -40,6 +34,6 @@ class Embedder:
 
 
 @cache
-def load_embedder(name: str) -> Embedder:
-    """One embedder for each name and process."""
-    return Embedder(name)
+def load_embedder(name: str, key: str) -> Embedder:
+    """One embedder for each name and process. `key` is the setting that holds the name, for error messages."""
+    return Embedder(name, key)

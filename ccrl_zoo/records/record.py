@@ -44,14 +44,18 @@ class Record:
             raise self.error(f"'{column}' must be text, not {str(value)[:60]}.")
         return value if value and not value.isspace() else None
 
-    def answer(self, column: str = "text") -> Answer:
-        """The row's text, prompt, concept and `finished`. Its prompt is empty if it has none."""
+    def text(self, column: str = "text") -> str:
+        """A column that the row must have, though it may be empty."""
         if self.key(column) is None:
             raise self.error(f"there is no '{column}'. The row has: {', '.join(self.fields)[:200] or 'nothing'}.")
+        return self.string(column) or ""
+
+    def answer(self, column: str = "text") -> Answer:
+        """The row's text, prompt, concept and `finished`. Its prompt is empty if it has none."""
         finished = _TRUTH.get(str(self.get("finished")).strip().lower())
         if finished is None:
             raise self.error(f"'finished' must be true or false, not {str(self.get('finished'))[:60]}.")
-        return Answer(self.string("prompt") or "", self.string(column) or "", self.string("concept"), finished)
+        return Answer(self.string("prompt") or "", self.text(column), self.string("concept"), finished)
 
     def error(self, problem: str) -> UserError:
         return UserError(f"{self.place}: {problem}")

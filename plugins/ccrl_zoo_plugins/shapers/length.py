@@ -11,11 +11,12 @@ from ccrl_zoo_plugins.shapers.scale import keeping
 
 @dataclass
 class Length:
-    min_words: int = 50
-    """An answer of half as many words keeps half of its reward."""
+    min_words: int = 60
+    """The loss is the square of the shortfall: half as many words lose a quarter of the reward."""
 
     def __post_init__(self) -> None:
         require_between("The length shaper's min_words", self.min_words, 1)
 
     def shape(self, answers: Sequence[Answer], scores: Scores) -> Scores:
-        return keeping(scores, "length", [min(len(words(answer.text)) / self.min_words, 1.0) for answer in answers])
+        shortfalls = [max(1 - len(words(answer.text)) / self.min_words, 0.0) for answer in answers]
+        return keeping(scores, "length", [1 - shortfall**2 for shortfall in shortfalls])

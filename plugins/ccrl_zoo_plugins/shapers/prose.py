@@ -1,16 +1,29 @@
-"""Charges an answer for tricks that raise the indices without making prose."""
+"""Charges an answer for tricks that raise the indices without making prose.
+
+Each measure has a range from `fine`, where ordinary explanations lie, to `bad`. The charge is 0 up to `fine`, grows
+with the square to 1 at `bad`, and goes on in a straight line. The answer keeps exp(-charges) of its reward.
+"""
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ccrl_zoo.answers import Answer, Scores
-from ccrl_zoo.concepts import plain_words
 from ccrl_zoo.config import require_between
-from ccrl_zoo.readability.text import sentences
+from ccrl_zoo.readability import score_many
+from ccrl_zoo_plugins.shapers.faults import measure_prose
 from ccrl_zoo_plugins.shapers.scale import keeping
 
-_CAUSAL = frozenset({"make", "makes", "made", "making", "want", "wants", "so", "because", "for"})
+_RANGES = {  # measure: (fine, bad)
+    "repeats": (0.04, 0.25),
+    "fragments": (0.0, 0.4),
+    "sentence_words": (7.0, 3.5),
+    "fluency": (0.65, 0.1),
+    "pronouns": (0.11, 0.2),
+    "unknown_words": (0.08, 0.35),
+    "causal_words": (35.0, 100.0),
+}
+_MOST = 10.0  # Charged in all, so that the worst prose still lies above unscorable text.
 
 
 @dataclass
@@ -22,17 +35,18 @@ class Prose:
         require_between("The prose shaper's strength", self.strength, 0, 100)
 
     def shape(self, answers: Sequence[Answer], scores: Scores) -> Scores:
-        return keeping(scores, "prose", [math.exp(-self.strength * _charge(answer)) for answer in answers])
+        rows = score_many([answer.text for answer in answers])
+        charges = [_charges(answer, row["CNCCaus"]) for answer, row in zip(answers, rows, strict=True)]
+        totals = [min(self.strength * sum(each.values()), _MOST) if each else _MOST for each in charges]
+        parts = {f"prose_{name}": [each.get(name) for each in charges] for name in _RANGES}
+        shares = [math.exp(-total) for total in totals]
+        return keeping(replace(scores, parts={**scores.parts, **parts}), "prose", shares)
 
 
-def _charge(answer: Answer) -> float:
-    said = plain_words(answer.text)
-    if not said:
-        return 0.0
-    asked = plain_words(answer.prompt)
-    runs = list(zip(said, said[1:], said[2:], said[3:], strict=False))
-    new = set(runs) - set(zip(asked, asked[1:], asked[2:], asked[3:], strict=False))
-    stale = 1 - len(new) / len(runs) if runs else 0.0
-    causal = sum(word in _CAUSAL for word in said) / len(said)
-    length = len(said) / len(sentences(answer.text))
-    return 3 * max(stale - 0.08, 0) + 6 * max(causal - 0.045, 0) + 0.3 * max(7 - length, 0)
+def _charges(answer: Answer, causal_words: float | None) -> dict[str, float]:
+    """Empty for a text that cannot be scored."""
+    if causal_words is None:
+        return {}
+    measures = {**measure_prose(answer), "causal_words": causal_words}
+    excesses = {name: max((measures[name] - fine) / (bad - fine), 0.0) for name, (fine, bad) in _RANGES.items()}
+    return {name: min(excess**2, excess) for name, excess in excesses.items()}

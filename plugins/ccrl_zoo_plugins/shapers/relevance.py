@@ -1,56 +1,69 @@
 """Charges an answer for leaving its subject: the concept where that is known, else the prompt's topic.
 
-The subject's name is hidden from the encoder, so dropping it into a story earns nothing. Naming it is paid for apart.
+The encoder sees the answer's content words, once each and without the subject's name, so neither dropping the name
+into a story nor repeating a keyword earns anything. Naming the subject is paid for apart.
 """
+
+from __future__ import annotations
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import TYPE_CHECKING
 
 from ccrl_zoo.answers import Answer, Scores
 from ccrl_zoo.concepts import content_without, names, share_named, topic_of
 from ccrl_zoo.config import require_between
 from ccrl_zoo_plugins.shapers.scale import keeping
 
+if TYPE_CHECKING:
+    from torch import Tensor
+
+_WIDTH = 0.035  # Of the step at `threshold`.
+_SLOPE = 0.4  # From the step up to `enough`, where ordinary answers lie.
+
 
 @dataclass
 class Relevance:
     model: str = "sentence-transformers/all-MiniLM-L6-v2"
     """A sentence encoder: a hub id or a folder."""
-    enough: float = 0.4
+    threshold: float = 0.17
+    """The similarity that parts other subjects from this one: an answer here keeps about half of its reward."""
+    enough: float = 0.45
     """Similarity beyond this earns nothing more."""
     unnamed: float = 0.15
     """The share of its reward that an answer loses for not naming the subject."""
 
     def __post_init__(self) -> None:
-        require_between("The relevance shaper's enough", self.enough, 0.01, 1)
+        require_between("The relevance shaper's threshold", self.threshold, -1, 1)
+        require_between("The relevance shaper's enough", self.enough, self.threshold, 1)
         require_between("The relevance shaper's unnamed", self.unnamed, 0, 1)
 
     def shape(self, answers: Sequence[Answer], scores: Scores) -> Scores:
-        similarities = self._similarities(answers)
+        similarities = [self._similarity(answer) for answer in answers]
         shares = [
-            self._on_subject(similarity) * (1 - self.unnamed * (1 - _naming(answer)))
+            self._rise(similarity) / self._rise(self.enough) * (1 - self.unnamed * (1 - _naming(answer)))
             for answer, similarity in zip(answers, similarities, strict=True)
         ]
         return keeping(replace(scores, parts={**scores.parts, "similarity": similarities}), "relevance", shares)
 
-    def _similarities(self, answers: Sequence[Answer]) -> list[float]:
-        from ccrl_zoo.embedding import load_embedder
+    def _similarity(self, answer: Answer) -> float:
+        subject = answer.concept or topic_of(answer.prompt)
+        target = _embed(self.model, f"Explain how {subject} works.")  # Parts stories off better than the bare name.
+        content = " ".join(content_without(answer.text, subject))
+        return float(_embed(self.model, content) @ target) if content else 0.0
 
-        embedder = load_embedder(self.model)
-        subjects = [answer.concept or topic_of(answer.prompt) for answer in answers]
-        distinct = list(dict.fromkeys(subjects))
-        targets = dict(zip(distinct, embedder.embed(distinct), strict=True))
-        contents = [" ".join(content_without(a.text, subject)) for a, subject in zip(answers, subjects, strict=True)]
-        return [
-            float(embedder.embed([content])[0] @ targets[subject]) if content else 0.0
-            for content, subject in zip(contents, subjects, strict=True)
-        ]
+    def _rise(self, similarity: float) -> float:
+        capped = min(similarity, self.enough)
+        return (1 - _SLOPE * (self.enough - capped)) / (1 + math.exp((self.threshold - capped) / _WIDTH))
 
-    def _on_subject(self, similarity: float) -> float:
-        """Gentle just under `enough`, where ordinary answers lie, and steep near zero."""
-        shortfall = max(1 - similarity / self.enough, 0.0)
-        return math.exp(-0.3 * shortfall - 2.5 * shortfall**4)
+
+@lru_cache(maxsize=512)
+def _embed(model: str, text: str) -> Tensor:
+    from ccrl_zoo.embedding import load_embedder
+
+    return load_embedder(model, "relevance.model").embed([text])[0]
 
 
 def _naming(answer: Answer) -> float:

@@ -1,0 +1,69 @@
+"""Measures of the ways in which a text can fail to be prose. The `prose` shaper charges for them."""
+
+from collections import Counter
+from collections.abc import Sequence
+from statistics import fmean
+
+from ccrl_zoo.answers import Answer
+from ccrl_zoo.concepts import plain_words
+from ccrl_zoo.readability.difficulty import Sentence, Token, annotate
+from ccrl_zoo.readability.fluency import fluency
+
+_RUN = 4  # Words in a row that count as a repeat.
+_FINITE_VERBS = frozenset({"VBD", "VBP", "VBZ", "MD"})
+_OPENS_CLAUSE = frozenset({"SUB", "WDT", "WRB"})
+_NEEDS_MORE = frozenset({"PRP$", "CC", "SUB", "WDT"})
+_NEVER_LAST = frozenset({"a", "an", "the", "every", "than", "into"})
+
+
+def measure_prose(answer: Answer) -> dict[str, float]:
+    """For an answer that has at least one word."""
+    sentences = annotate(answer.text)
+    words = [word for sentence in sentences for word in _words(sentence)]
+    fragments = sum(map(_is_fragment, sentences))
+    return {
+        "repeats": max(_repeated_runs(answer), _repeated_sentences(sentences) / len(words)),
+        "fragments": max(fragments - 1, 0) / len(sentences),  # One may be style, or the tagger's mistake.
+        "sentence_words": len(words) / len(sentences),
+        "fluency": fluency(answer.text),
+        "pronouns": fmean(word.tag == "PRP" for word in words),
+        "unknown_words": fmean(word.zipf == 0 and word.tag != "CD" for word in words),
+    }
+
+
+def _words(sentence: Sentence) -> list[Token]:
+    return [token for token in sentence.tokens if token.is_word]
+
+
+def _repeated_runs(answer: Answer) -> float:
+    """The share of the answer's runs of words that it, or the prompt, has had before."""
+    runs = _runs(answer.text)
+    return 1 - len(set(runs).difference(_runs(answer.prompt))) / len(runs) if runs else 0.0
+
+
+def _runs(text: str) -> list[tuple[str, ...]]:
+    words = plain_words(text)
+    return [tuple(words[start : start + _RUN]) for start in range(len(words) - _RUN + 1)]
+
+
+def _repeated_sentences(sentences: Sequence[Sentence]) -> int:
+    """How many words stand in a sentence that was said before."""
+    counts = Counter(tuple(word.text.lower() for word in _words(sentence)) for sentence in sentences)
+    return sum(len(words) * (count - 1) for words, count in counts.items())
+
+
+def _is_fragment(sentence: Sentence) -> bool:
+    """A full stop after something that is no sentence. Headings, list items and cut-off ends have no stop."""
+    words = _words(sentence)
+    if not words or sentence.tokens[-1].tag != ".":
+        return False
+    verbs = sum(token.tag in _FINITE_VERBS for token in sentence.tokens)
+    is_command = any(word.tag == "VB" for word in words[:3]) and words[0].tag != "TO"
+    is_lone_clause = words[0].tag in _OPENS_CLAUSE and verbs == 1 and sentence.text.endswith(".")
+    return (
+        not (verbs or is_command)
+        or (is_lone_clause and "," not in sentence.text)
+        or words[-1].tag in _NEEDS_MORE
+        or words[-1].text.lower() in _NEVER_LAST
+        or sentence.text[0].islower()
+    )
