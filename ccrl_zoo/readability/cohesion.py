@@ -79,7 +79,7 @@ def _aspects(batch: Batch) -> Array:
         return np.where(skips_adverb, layout.neighbour(values, 2), layout.neighbour(values, 1))
 
     next_tag = following(batch.tags)
-    perfect = batch.has_lemma("have", "'ve") & _PARTICIPLE[next_tag]
+    perfect = batch.has_lemma("have", "'ve", "'s", "'d") & _PARTICIPLE[next_tag]
     progressive = batch.has_lemma("be") & (next_tag == TAGS.index("VBG"))
     aspects = _PERFECT * perfect + _PROGRESSIVE * progressive
     return np.where(_TENSE[batch.tags] == _MODAL, following(aspects), aspects)

@@ -22,11 +22,13 @@ _LEMMA_GROUPS = {
     "the": ("the",),
 }
 _REPEAT_WINDOWS = (15, 50, 150)
+LENGTH_BOUND = "repeated at all"  # The features so named grow with a text's length.
 
 
 def flesch(batch: Batch) -> Array:
     syllables = batch.total(batch.tokens["syllables"])
-    ease: Array = 206.835 - 1.015 * batch.words / batch.texts.lengths - 84.6 * syllables / batch.words
+    words = batch.words.clip(min=1)
+    ease: Array = 206.835 - 1.015 * words / batch.texts.lengths - 84.6 * syllables / words
     return ease
 
 
@@ -112,7 +114,7 @@ def _sentence_shape(batch: Batch) -> dict[str, Array]:
 def _repetition(batch: Batch) -> dict[str, Array]:
     """How often a word has occurred before: lately, and at all."""
     repeated = {f"repeated within {window}": batch.last_seen <= window for window in _REPEAT_WINDOWS}
-    repeated["repeated at all"] = np.isfinite(batch.last_seen)
+    repeated[LENGTH_BOUND] = np.isfinite(batch.last_seen)
     content = {f"content {name}": marks for name, marks in repeated.items()}
     return _means(batch, batch.is_word, repeated) | _means(batch, batch.is_content, content)
 

@@ -2,8 +2,8 @@
 
 import re
 import struct
-from collections.abc import Iterable
-from functools import cache, lru_cache
+from collections.abc import Callable, Iterable
+from functools import cache
 from pathlib import Path
 from zlib import crc32
 
@@ -21,7 +21,7 @@ TOKEN = np.dtype(
     + [(name, "u1") for name in ("shape", "syllables", "letters", "hyphens")]
 )
 _RECORD = struct.Struct("<4I4B")
-_CACHED_CHUNKS = 2**16
+_CACHED_CHUNKS = 2**17
 _LONGEST_WORD = 40
 _CLITIC = re.compile(r"(?i)(.+)(n't|'s|'re|'ve|'ll|'d|'m)")
 _VOWELS = re.compile(r"[aeiouy\u00e0-\u00ff]+")
@@ -65,6 +65,21 @@ def _shape(unit: str) -> int:
     return LOWER
 
 
+class _ChunkCache(dict[str, bytes]):
+    """Records by space-delimited chunk. Unlike `lru_cache`, it is bounded in bytes as well as entries."""
+
+    def __init__(self, compute: Callable[[str], bytes]) -> None:
+        self._compute = compute
+
+    def __missing__(self, chunk: str) -> bytes:
+        records = self._compute(chunk)
+        if len(self) >= _CACHED_CHUNKS:
+            self.clear()
+        if len(chunk) <= _LONGEST_WORD:
+            self[chunk] = records
+        return records
+
+
 class Lexicon:
     """Facts about lower-case words: an array per fact, a row per word, commonest words first."""
 
@@ -81,7 +96,7 @@ class Lexicon:
         self._lemma_rows: list[int] = table["lemma"].tolist()
         self.lemmas = np.where(table["lemma"], table["lemma"], np.arange(len(self.words)))
         self.forms_of = cache(self._forms_of)
-        self._cached_records = lru_cache(_CACHED_CHUNKS)(self._records)
+        self._cached_records = _ChunkCache(self._records).__getitem__
 
     def row(self, word: str) -> int:
         return self._rows.get(word, UNKNOWN)

@@ -15,9 +15,8 @@ COMPONENTS = ("PCNARz", "PCTEMPz", "PCCNCz", "PCDCz", "PCREFz", "PCCONNz", "PCSY
 FITTED = (*COMPONENTS, "ease")
 
 # A text with less evidence is scored as if average text made up the difference.
-FULL_WORDS = 50
-FULL_PAIRS = 4
-_LIMIT = 5.0  # Of a fitted score; real texts stay within it.
+_FULL_WORDS = 50
+_FULL_PAIRS = 4
 
 
 @dataclass(frozen=True)
@@ -28,42 +27,43 @@ class Features:
 
     @classmethod
     def of(cls, batch: Batch) -> "Features":
-        with np.errstate(invalid="ignore"):
+        with np.errstate(invalid="ignore", divide="ignore"):
             of_words, of_pairs = word_features(batch), pair_features(batch)
         values = np.array([*of_words.values(), *of_pairs.values()]).T
         evidence = np.ones_like(values)
-        evidence[:, len(of_words) :] = ((batch.texts.lengths[:, None] - 1) / FULL_PAIRS).clip(max=1)
+        evidence[:, len(of_words) :] = ((batch.texts.lengths[:, None] - 1) / _FULL_PAIRS).clip(max=1)
         return cls([*of_words, *of_pairs], values, evidence)
 
     def deviations(self, low: Array, typical: Array, high: Array) -> Array:
         """Distances from the typical text, kept within the range that the fit saw."""
-        return np.nan_to_num(self.values.clip(low, high) - typical) * self.evidence  # type: ignore[no-any-return]
+        deviations: Array = np.nan_to_num(self.values.clip(low, high) - typical) * self.evidence
+        return deviations
 
 
 @dataclass(frozen=True)
 class Model:
     """Linear in the features and in the share of each word in each pool."""
 
-    names: Array  # [features]
     bounds: Array  # [3, features]: lowest, typical, highest
     feature_weights: Array  # [features, fitted]
     word_weights: Array  # [pools, rows, fitted], in `word_steps`
     word_steps: Array  # [fitted]
     typical_pools: Array  # [pools, fitted], in `word_steps`
     typical: Array  # [fitted]
+    limits: Array  # [2, fitted]: lowest, highest
 
     @classmethod
     def load(cls, folder: Path) -> "Model":
         return cls(**load_arrays(folder / "model.npz"))
 
-    def predict(self, batch: Batch, full_words: int = FULL_WORDS) -> dict[str, Array]:
-        """The nine indices and `ease`, for texts that each have a word."""
+    def predict(self, batch: Batch, full_words: int = _FULL_WORDS) -> dict[str, Array]:
+        """The nine indices and `ease`, by name, with a value for each text."""
         features = Features.of(batch)
         deviations = features.deviations(*self.bounds)
         # Not a matrix product, whose rounding would depend on the size of the batch.
         effect = (deviations[:, :, None] * self.feature_weights).sum(1) + self._word_effect(batch)
         evidence = (batch.words / full_words).clip(max=1)
-        fitted = (self.typical + evidence[:, None] * effect).clip(-_LIMIT, _LIMIT)
+        fitted = (self.typical + evidence[:, None] * effect).clip(*self.limits)
         column = features.names.index("CNCCaus")
         causal = evidence * features.values[:, column] + (1 - evidence) * self.bounds[1, column]
         return dict(zip(FITTED, fitted.T, strict=True)) | {"CNCCaus": causal, "RDFRE": flesch(batch)}
@@ -74,7 +74,7 @@ class Model:
             count = batch.total(chosen)[:, None]
             sums = batch.total(weights.take(batch.rows, axis=0).T * chosen).T
             effect += (sums - count * typical) / count.clip(min=1)
-        return effect * self.word_steps  # type: ignore[no-any-return]
+        return effect * self.word_steps
 
 
 @cache

@@ -25,7 +25,7 @@ _INLINE_MARKS = [
     ("<", re.compile(r"</?(?:b|i|u|em|strong|code|sub|sup)>|<!--[^<>]{0,2000}-->"), ""),
     ("\\", re.compile(r"\\(?=[*_#\[\]().!-])"), ""),
     ("*", re.compile(r"(?m)^[ \t]{0,12}\*\*([^*\n]{1,200})\*\*:?[ \t]*$"), r"# \1"),
-    ("*", re.compile(r"\*{2,}|\*(?=\S)|(?<=\S)\*"), ""),
+    ("*", re.compile(r"\*{2,}|(?<!\w)\*(?=\S)|(?<=\S)\*(?!\w)"), ""),
     ("_", re.compile(r"(?<!\w)_++|(?<!_)_++(?!\w)"), ""),
     ("`", re.compile(r"`+"), ""),
     ("~", re.compile(r"~~+"), ""),
@@ -36,6 +36,7 @@ _QUOTE_MARK = re.compile(r"(?m)^(?:[ \t]{0,3}>)++")
 _RULE = re.compile(r"[-=*_|:+ ]+")
 _HEADING = re.compile(r"#{1,6} +")
 _BULLET = re.compile(r"(?:[-*+\u2013] |[\u2022\u25e6\u25aa\u25cf\u2023] ?|\d{1,2}[.)](?: |$))(?:\[[ xX]\] )?")
+_WRAPPED_HYPHEN = re.compile(r"-\n(?<=\w-\n)")
 
 _CLOSERS = "\"')]"
 _OPENERS = "\"'(["
@@ -46,15 +47,15 @@ _TOKEN = re.compile(
     r"(?:[A-Za-z]\.){2,}+|[^\W_]++(?:['-][^\W_]++|(?<=\d)[.,:]\d[^\W_]*+)*+|\.{2,}|-{2,}|\S",
 )
 
-_TITLES = frozenset(
-    """mr mrs ms dr prof sr sen rep gov gen lt col sgt capt cmdr adm maj rev hon pres messrs mme mt ft st vs v cf viz
-    approx e.g i.e""".split()
-)
-_BEFORE_NUMBERS = frozenset("""no nos fig figs eq vol p pp ch sec art ca c""".split())
+_NEVER_LAST = frozenset("e.g i.e vs v cf viz mr mrs dr".split())
+_BEFORE_NUMBERS = frozenset("no nos fig figs eq vol p pp ch sec art ca c".split())
 _ABBREVIATIONS = frozenset(
-    """etc inc ltd co corp jr bros dept univ ave blvd rd al jan feb apr jun jul aug sep sept oct nov dec calif fla lb
-    lbs oz hr hrs yr yrs sq""".split()
+    """ms prof sr jr sen rep gov gen lt col sgt capt cmdr adm maj rev hon pres messrs mme mt ft st approx etc inc ltd
+    co corp bros dept univ ave blvd rd al jan feb apr jun jul aug sep sept oct nov dec calif fla lb lbs oz hr hrs yr
+    yrs sq""".split()
 )
+# A capital after one of these is a label, not an initial.
+_LABELLED = frozenset("vitamin point object plan type group option letter side step".split())
 # Capitalised, these start a sentence; they are not part of a name.
 _SENTENCE_OPENERS = frozenset(
     """The A An This That These Those It It's Its He She They We You His Her Their Our Your My There Here But And So
@@ -62,7 +63,7 @@ _SENTENCE_OPENERS = frozenset(
     Many Most All Each Every Imagine Think Let's""".split()
 )
 _CANNOT_END = frozenset("""the a an of to in on at by for with from and or but as that than is are was were""".split())
-_NARROWEST_WRAP = 30
+_NARROWEST_WRAP = 20
 
 
 def clean(text: str) -> str:
@@ -155,12 +156,16 @@ def _unwrap(lines: list[str]) -> Iterator[str]:
         else:
             starts_block = bool(block) and _is_heading(block, line, width)
         if starts_block and block:
-            yield " ".join(block)
+            yield _joined(block)
             block = []
         if line:
             block.append(line)
     if block:
-        yield " ".join(block)
+        yield _joined(block)
+
+
+def _joined(lines: list[str]) -> str:
+    return lines[0] if len(lines) == 1 else _WRAPPED_HYPHEN.sub("-", "\n".join(lines)).replace("\n", " ")
 
 
 def _ends_sentence(line: str) -> bool:
@@ -185,9 +190,10 @@ def _split(block: str) -> Iterator[str]:
     start = 0
     for stop in _STOP.finditer(block):
         mark, end = stop.span()
-        before = block[max(start, mark - 12) : mark].rpartition(" ")[2].lstrip(_OPENERS)
+        earlier, _, before = block[max(start, mark - 12) : mark].rpartition(" ")
         after = block[end : end + 12].partition(" ")[0].lstrip(_OPENERS)
-        if _is_boundary(before, stop[1], after):
+        is_label = len(before) == 1 and earlier.rpartition(" ")[2].lower() in _LABELLED
+        if is_label or _is_boundary(before.lstrip(_OPENERS), stop[1], after):
             yield block[start : end - 1]
             start = end
     yield block[start:]
@@ -200,7 +206,7 @@ def _is_boundary(before: str, mark: str, after: str) -> bool:
     if mark != ".":
         return not after[:1].islower() or mark in ("?", "!")
     lower = before.lower()
-    if lower in _TITLES or (lower in _BEFORE_NUMBERS and after[:1].isdigit()):
+    if lower in _NEVER_LAST or (lower in _BEFORE_NUMBERS and after[:1].isdigit()):
         return False
     is_initial = len(before) == 1 and before.isupper() and before != "I"
     if is_initial or lower in _ABBREVIATIONS or ("." in before and _DOTTED.fullmatch(before)):
