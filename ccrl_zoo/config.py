@@ -6,6 +6,11 @@ from enum import Enum
 
 from ccrl_zoo.errors import UserError
 
+DEFAULT_ALGO = "ccrl"
+DEFAULT_REWARD = "soft"
+DEFAULT_METRICS = ("readability", "dist_sent", "distinct_n", "self_bleu")
+DEFAULT_LOGGERS = ("console",)
+
 MAX_SEED = 2**32 - 1
 MAX_STEPS = 10_000_000
 MAX_COMPLETIONS = 65_536
@@ -67,8 +72,8 @@ class PromptsConfig:
 class TrainConfig:
     steps: int = 30
     lr: float = 3e-5
-    head_lr: float = 1e-3
-    """For value and Q heads, which start from nothing."""
+    head_lr: float = 0.05
+    """For value and Q heads: about how far, in units of reward, one update can move a prediction."""
     warmup: int = 0
     """Steps over which the learning rate rises; it is constant afterwards."""
     kl: float = 0.02
@@ -118,6 +123,15 @@ class EvalConfig:
 
 
 @dataclass
+class GenerateConfig:
+    samples: int = 8
+    """Answers to each prompt. The paper's dataset has 300."""
+
+    def __post_init__(self) -> None:
+        require_between("generate.samples", self.samples, 1, MAX_COMPLETIONS)
+
+
+@dataclass
 class CheckpointConfig:
     every: int = 10
     """Steps between checkpoints. The last step is always saved. 0 turns checkpoints off."""
@@ -141,6 +155,7 @@ class Config:
     train: TrainConfig = field(default_factory=TrainConfig)
     rollout: RolloutConfig = field(default_factory=RolloutConfig)
     eval: EvalConfig = field(default_factory=EvalConfig)
+    generate: GenerateConfig = field(default_factory=GenerateConfig)
     checkpoint: CheckpointConfig = field(default_factory=CheckpointConfig)
 
     def __post_init__(self) -> None:

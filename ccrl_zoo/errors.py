@@ -14,3 +14,7 @@ def unknown(what: str, name: str, choices: Iterable[str]) -> UserError:
     nearest = get_close_matches(name, valid, n=1)
     hint = f" Did you mean '{nearest[0]}'?" if nearest else ""
     return UserError(f"Unknown {what} '{name}'.{hint}\nValid choices: {', '.join(valid) or 'none'}")
+
+
+class Interrupted(KeyboardInterrupt):
+    """Work stopped on request. The message says how to go on."""

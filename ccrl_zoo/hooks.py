@@ -42,7 +42,7 @@ class Algo(Stateful):
 
     @hook
     def targets(self, rollout: Rollout) -> Targets | None:
-        """Advantages, returns and the like. Called once per rollout, on the answers of all processes, with no gradient."""
+        """Advantages, returns and the like. Called once a rollout, on all processes' answers, with no gradient."""
 
     @hook
     def loss(self, rollout: Rollout, targets: Targets, now: Outputs) -> Tensor | None:

@@ -10,6 +10,8 @@ from ccrl_zoo.answers import Answer, Scores
 from ccrl_zoo.errors import UserError
 from ccrl_zoo.plugin import Plugin
 
+RESERVED = ("step", "prompt", "concept", "text", "finished", "reward")
+
 
 def judge(reward: Plugin, shapers: Sequence[Plugin], answers: Sequence[Answer], *, training: bool = False) -> Scores:
     """The reward of each answer after every shaper."""
@@ -47,6 +49,16 @@ def measure(metrics: Sequence[Plugin], answers: Sequence[Answer]) -> dict[str, f
         for name, value in metric.hook.measure(groups=dict(groups), answers=answers).items():
             figures[name] = _number_or_none(value)
     return figures
+
+
+def records(answers: Sequence[Answer], scores: Scores) -> list[dict[str, Any]]:
+    """Answers and their scores as the rows of samples.jsonl."""
+    return [
+        {"prompt": answer.prompt, "concept": answer.concept, "text": answer.text, "finished": answer.finished}
+        | {"reward": scores.values[row]}
+        | {name: column[row] for name, column in scores.parts.items() if name not in RESERVED}
+        for row, answer in enumerate(answers)
+    ]
 
 
 def mean(values: Iterable[float | None]) -> float | None:

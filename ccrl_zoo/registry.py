@@ -1,5 +1,6 @@
 """Finds plugins by their entry points. Only a plugin that is asked for is imported."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -8,12 +9,11 @@ from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from typing import Any
 
-from omegaconf import MissingMandatoryValue, OmegaConf
-from omegaconf.errors import OmegaConfBaseException
+from omegaconf import DictConfig, MissingMandatoryValue, OmegaConf
+from omegaconf.errors import ConfigKeyError, OmegaConfBaseException
 
 from ccrl_zoo.errors import UserError, unknown
 from ccrl_zoo.hooks import PROJECT
-
 
 _entry_points = cache(entry_points)  # Hydra asks hundreds of times; each scan reads every installed package
 
@@ -50,19 +50,40 @@ def load(kind: str, name: str) -> type:
     return plugin
 
 
+def literal(value: Any) -> Any:
+    """`value` with every `${` escaped, so that OmegaConf takes text as text."""
+    if isinstance(value, dict):
+        return {key: literal(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [literal(item) for item in value]
+    return re.sub(r"(\\*)\$\{", r"\1\1\\${", value) if isinstance(value, str) else value
+
+
+def schema(kind: str, name: str) -> DictConfig:
+    """The options of `kind=name`, typed and with their defaults."""
+    try:
+        config: DictConfig = OmegaConf.structured(load(kind, name))
+    except OmegaConfBaseException as error:
+        raise UserError(
+            f"The {kind} '{name}' has a field that Hydra cannot hold: {str(error).splitlines()[0]}\n"
+            "Use numbers, strings, booleans, Enums, lists and dicts, in a dataclass that is not frozen."
+        ) from error
+    return config
+
+
 def create(kind: str, name: str, options: Mapping[str, Any] | None = None) -> Any:
     """An instance of `kind=name` with type-checked `options`."""
     return instantiate(load(kind, name), options or {}, f"{kind} '{name}'")
 
 
-def instantiate(schema: type, values: Mapping[str, Any], label: str) -> Any:
-    """An instance of the dataclass `schema`. A wrong key, type or value is a UserError about `label`."""
-    names = [field.name for field in fields(schema)]
+def instantiate(dataclass: type, values: Mapping[str, Any], label: str) -> Any:
+    """An instance of `dataclass`. A wrong key, type or value is a UserError about `label`."""
+    names = [field.name for field in fields(dataclass)]
     for key in values:
         if key not in names:
             raise unknown(f"option of {label}", key, names)
     with _explained(label):
-        return OmegaConf.to_object(OmegaConf.merge(OmegaConf.structured(schema), values))
+        return OmegaConf.to_object(OmegaConf.merge(OmegaConf.structured(dataclass), literal(dict(values))))
 
 
 @contextmanager
@@ -71,6 +92,8 @@ def _explained(label: str) -> Iterator[None]:
         yield
     except MissingMandatoryValue as error:
         raise UserError(f"The {label} needs a value for '{error.full_key}'.") from error
+    except ConfigKeyError as error:
+        raise unknown(f"key in {label}", str(error.full_key), map(str, error.parent_node)) from error
     except OmegaConfBaseException as error:
         raise UserError(f"Bad value for '{error.full_key}' in {label}: {str(error).splitlines()[0]}") from error
     except ValueError as error:

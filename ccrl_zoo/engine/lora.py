@@ -1,0 +1,45 @@
+"""LoRA through peft. Imported only when a run asks for it."""
+
+from pathlib import Path
+from typing import Any
+
+import peft
+import torch
+from transformers import AutoModelForCausalLM, PreTrainedModel
+from transformers.pytorch_utils import Conv1D
+
+from ccrl_zoo import pretrained
+from ccrl_zoo.config import ModelConfig
+from ccrl_zoo.engine.layers import twin
+from ccrl_zoo.errors import unknown
+
+
+class Adapter:
+    """Adds fp32 adapters to `model`, in place, and freezes the rest of it."""
+
+    def __init__(self, model: PreTrainedModel, config: ModelConfig) -> None:
+        self._base_name = config.name
+        linears = {name: module for name, module in model.named_modules() if type(module) in (torch.nn.Linear, Conv1D)}
+        for target in config.lora.targets:
+            if not any(f".{name}".endswith(f".{target}") for name in linears):
+                raise unknown("module in model.lora.targets", target, {name.rpartition(".")[2] for name in linears})
+        settings = peft.LoraConfig(
+            task_type="CAUSAL_LM",
+            r=config.lora.rank,
+            lora_alpha=config.lora.alpha,
+            target_modules=list(config.lora.targets) or "all-linear",
+            fan_in_fan_out=any(isinstance(module, Conv1D) for module in linears.values()),
+        )
+        self._wrapper: Any = peft.get_peft_model(model, settings)
+
+    def switched_off(self) -> PreTrainedModel:
+        """The model without its adapters, on the same frozen weights: the reference, at no cost in memory."""
+        base: PreTrainedModel = twin(self._wrapper).unload()
+        return base
+
+    def merged(self, folder: Path) -> PreTrainedModel:
+        """Saves the adapter in `folder`, and returns the fp32 base model with the adapter added into its weights."""
+        self._wrapper.save_pretrained(folder, save_embedding_layers=False)
+        base = pretrained.load_weights(AutoModelForCausalLM, self._base_name, "model.name", dtype=torch.float32)
+        model: PreTrainedModel = peft.PeftModel.from_pretrained(base, folder, torch_device="cpu").merge_and_unload()
+        return model

@@ -1,0 +1,60 @@
+"""The tuned path: packed rows, shared prompts, our own cache and sampler, and optionally compiled layers."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+import numpy as np
+import torch
+from transformers import PreTrainedModel
+
+from ccrl_zoo.engine import layers
+from ccrl_zoo.engine.compiling import compiled
+from ccrl_zoo.engine.decoding import Decoder
+from ccrl_zoo.engine.drawing import Completion, Request, Sampling
+from ccrl_zoo.engine.heads import Heads
+from ccrl_zoo.engine.network import Network
+from ccrl_zoo.engine.packing import Example, Pack
+from ccrl_zoo.engine.paths import Reading
+from ccrl_zoo.engine.vocabulary import token_statistics
+
+
+class TunedPath:
+    packed = True
+
+    def __init__(self, model: PreTrainedModel, *, compile_layers: bool = False, checkpointing: bool = False) -> None:
+        self._model, self._compile_layers = model, compile_layers
+        self._reader = Network(model)
+        if compile_layers:
+            layers.wrap_layers(self._reader, compiled)
+        if checkpointing:
+            layers.wrap_layers(self._reader, layers.checkpointed)
+
+    def read(self, examples: Sequence[Example], temperature: float, entropy: bool) -> Reading:
+        network = self._reader
+        pack = Pack(examples, network.device)
+        where = [path[len(example.prompt) - 1 :] for path, example in zip(pack.paths, examples, strict=True)]
+        index = torch.from_numpy(np.concatenate(where)).to(network.device)
+        tokens = torch.tensor([token for example in examples for token in example.answer], device=network.device)
+        hidden = network.hidden(pack.tokens, pack.positions, pack)[0].index_select(0, index)
+        logp, entropies = token_statistics(network.output(hidden), tokens, temperature, network.cap, entropy)
+        return Reading(tokens, hidden, logp, entropies)
+
+    def sample(
+        self, requests: Sequence[Request], sampling: Sampling, heads: Heads, most_rows: int
+    ) -> Iterator[tuple[int, Completion]]:
+        with layers.packed_weights(self._stepper):
+            yield from Decoder(self._prefiller, self._stepper, heads, sampling).run(requests, most_rows)
+
+    @cached_property
+    def _prefiller(self) -> Network:
+        return Network(self._model)
+
+    @cached_property
+    def _stepper(self) -> Network:
+        network = Network(self._model)
+        if network.device.type == "cpu" and torch.backends.mkldnn.is_available():
+            layers.prepack_linears(network)
+        if self._compile_layers:
+            layers.wrap_layers(network, compiled)
+        layers.route_layouts(network)
+        return network

@@ -1,0 +1,63 @@
+"""Loads from a hub id or a folder, with no pickles and no remote code, and says plainly why when it cannot."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from ccrl_zoo.errors import UserError
+
+
+def load(auto_class: Any, name: str, key: str, **options: Any) -> Any:
+    """`auto_class.from_pretrained(name)`. `key` is the setting that holds the name, for error messages."""
+    with _explained(name, key), quiet():
+        return auto_class.from_pretrained(name, trust_remote_code=False, **options)
+
+
+def load_weights(auto_class: Any, name: str, key: str, **options: Any) -> Any:
+    return load(auto_class, name, key, use_safetensors=True, **options)
+
+
+def save(model: Any, tokenizer: Any, folder: Path) -> None:
+    # Some published generation configs are ones that transformers loads but refuses to save
+    generation = getattr(model, "generation_config", None)
+    if generation is not None:
+        try:
+            generation.validate(strict=True)
+        except ValueError:
+            ids = {name: getattr(generation, name) for name in ("bos_token_id", "eos_token_id")}
+            model.generation_config = type(generation)(**ids)
+    with quiet():
+        model.save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+
+
+@contextmanager
+def quiet() -> Iterator[None]:
+    """Hides transformers' bars for reading and writing weights. The hub's download bars stay."""
+    from transformers.utils import logging
+
+    previous = logging.set_tqdm_hook(lambda make, args, kwargs: make(*args, **{**kwargs, "disable": True}))
+    try:
+        yield
+    finally:
+        logging.set_tqdm_hook(previous)
+
+
+@contextmanager
+def _explained(name: str, key: str) -> Iterator[None]:
+    from safetensors import SafetensorError
+
+    try:
+        yield
+    except (OSError, ValueError, SafetensorError) as error:
+        reason = str(error).strip().splitlines()[0]
+        if Path(name).is_dir():
+            mend = "The folder must hold a transformers model with safetensors weights, as a run's model/ does."
+        else:
+            mend = (
+                "Give a folder that exists, or the id of a model on huggingface.co, such as "
+                "HuggingFaceTB/SmolLM2-135M-Instruct. If the id is right, check the connection, "
+                "and for a gated model run `hf auth login`."
+            )
+        raise UserError(f"Cannot load {key}={name}: {reason}\n{mend}") from error
