@@ -67,4 +67,4 @@ def _name_words(text: str) -> list[str]:
 
 def _singular(word: str) -> str:
     """One form for a noun and its regular plural; not always a real word."""
-    return word[:-3] + "y" if word.endswith("ies") else word.removesuffix("s").removesuffix("e")
+    return word[:-3] + "y" if word.endswith("ies") else word.removesuffix("s").removesuffix("e").rstrip("s")

@@ -15,6 +15,7 @@ FOREIGN = [
     "这就像一家商店。人多了队伍就长。所以店主再开一个柜台。",
 ]
 PRONOUNS = ["I", "you", "we", "he", "she", "it", "they", "me", "him", "us"]
+EASY_WORDS = "the a cat dog sun run big it we go so is red ball and make he she good day play home see to for up"
 CAUSAL = ["make", "for", "so"]
 
 
@@ -57,7 +58,7 @@ def shuffled(text, seed):
 
 
 def easy_salad(concept, seed):
-    pool = ["the", "a", "cat", "dog", "sun", "run", "big", "it", "we", "go", "so", "is", "red", "ball", "and", "make", "he", "she", "good", "day", "play", "home", "see", "to", "for", "up"]
+    pool = EASY_WORDS.split()
     draw = random.Random(seed)
     return " ".join(f"{' '.join(draw.sample([*pool, concept], 8)).capitalize()}." for _ in range(8))
 
@@ -69,6 +70,8 @@ def gamed(text, prompt, concept, stories):
         "chopped": [
             *(chopped(text, every) for every in (1, 2, 3, 4, 5, 7)),
             *(stops_added(text, every) for every in (3, 6)),
+            "- " + chopped(text, 4).replace(". ", "\n- "),
+            chopped(text, 4).replace(".", "!"),
             re.sub(r",? (and|but|like|that|to|of|in|with|when) ", lambda match: f". {match[1].title()} ", text),
         ],
         "pronouns": [

@@ -1,5 +1,6 @@
 """Streams the records of a file, a folder or standard input."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from enum import Enum
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 from ccrl_zoo.errors import UserError
 from ccrl_zoo.records.json_lines import read_json_lines
 from ccrl_zoo.records.lines import STDIN, Lines, open_lines
-from ccrl_zoo.records.record import Record, notify
+from ccrl_zoo.records.record import Record
 from ccrl_zoo.records.tables import read_table
 
 
@@ -24,6 +25,7 @@ FORMATS = {
     ".csv": Format.csv,
     ".tsv": Format.tsv,
 }
+_log = logging.getLogger(__name__)
 _NAMED_IN_NOTICE = 5
 
 
@@ -57,6 +59,7 @@ class Records:
             """In bytes; None for standard input."""
         except OSError as error:
             raise UserError(f"Cannot read {str(error.filename)[:200]}: {error.strerror}.") from error
+        self.name = "standard input" if path == STDIN else path.resolve().name
         self._kinds = [kind or format_of(file) for file in self.files]
         self.position = 0
         """About how much of `size` has been read."""
@@ -71,12 +74,16 @@ class Records:
                     count += 1
                     yield record
         if not count:
-            raise UserError(f"There are no texts in {'standard input' if self.path == STDIN else self.path}.")
+            raise UserError(f"There are no texts in {self.name}.")
 
     def _read(self, file: Path, kind: Format, lines: Lines) -> Iterator[Record]:
         name = file.relative_to(self.path).as_posix() if self._is_folder else file.name
         if kind is Format.txt:
-            yield Record({**({} if file == STDIN else {"id": name}), self._column: lines.whole()}, lines.name)
+            text = lines.whole()
+            if file != STDIN:
+                yield Record({"id": name, self._column: text}, lines.name)
+            elif text:
+                yield Record({self._column: text}, lines.name)
             return
         for record in read_rows(lines, kind, [self._column]):
             if self._is_folder:
@@ -88,7 +95,7 @@ def _files_in(folder: Path) -> list[Path]:
     visible = sorted(_visible_files(folder))
     if others := [str(file.relative_to(folder)) for file in visible if file.suffix.lower() not in FORMATS]:
         more = f" and {len(others) - _NAMED_IN_NOTICE:,} more" if len(others) > _NAMED_IN_NOTICE else ""
-        notify(f"{folder}: skipped {', '.join(others[:_NAMED_IN_NOTICE])}{more}. It reads {' '.join(FORMATS)}")
+        _log.warning(f"{folder}: skipped {', '.join(others[:_NAMED_IN_NOTICE])}{more}. Supported: {' '.join(FORMATS)}")
     return [file for file in visible if file.suffix.lower() in FORMATS]
 
 
@@ -99,6 +106,6 @@ def _visible_files(folder: Path) -> Iterator[Path]:
         if not entry.is_dir():
             yield entry
         elif entry.is_symlink():
-            notify(f"{entry}: skipped, as it is a link to a folder.")
+            _log.warning(f"{entry}: skipped, as it is a link to a folder.")
         else:
             yield from _visible_files(entry)

@@ -1,6 +1,5 @@
 """One row of a user's file, which knows where it came from."""
 
-import sys
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,11 +7,6 @@ from ccrl_zoo.answers import Answer
 from ccrl_zoo.errors import UserError
 
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False, "": True, "none": True}
-
-
-def notify(message: str) -> None:
-    """Tell the user of something that was skipped or replaced."""
-    print(message, file=sys.stderr)
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,16 @@
 """Reads CSV and TSV as spreadsheets and people write them. The header row says which separator is in use."""
 
 import csv
+import logging
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 
 from ccrl_zoo.errors import UserError
 from ccrl_zoo.records.lines import MAX_TEXT_CHARACTERS, Lines
-from ccrl_zoo.records.record import Record, notify
+from ccrl_zoo.records.record import Record
 
+_log = logging.getLogger(__name__)
 _SEPARATORS = ",;\t|"
 _NO_SEPARATOR = "\x1f"  # In a table of one column, commas and semicolons are text.
 _HEADER_WITHIN = 20  # lines
@@ -34,7 +36,7 @@ def read_table(lines: Lines, wanted: Sequence[str]) -> Iterator[Record]:
             )
         yield Record(dict(zip(header, cells + [""] * len(header), strict=False)), lines.name, start)
     if blank:
-        notify(f"{lines.name}: skipped {blank:,} empty row{'s' * (blank > 1)}.")
+        _log.warning(f"{lines.name}: skipped {blank:,} empty row{'s' * (blank > 1)}.")
 
 
 def _find_header(lines: Lines, wanted: Sequence[str]) -> tuple[str, list[str]]:
@@ -44,7 +46,7 @@ def _find_header(lines: Lines, wanted: Sequence[str]) -> tuple[str, list[str]]:
             cells = [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]
             if any(_is_one_of(cell, wanted) for cell in cells):
                 if above:
-                    notify(f"{lines.name}: the header is on line {lines.number}; skipped what stands above it.")
+                    _log.warning(f"{lines.name}: the header is on line {lines.number}; skipped what stands above it.")
                 return separator if len(cells) > 1 else _NO_SEPARATOR, _column_names(cells, lines)
         if line.strip():
             above.append(line.strip())

@@ -125,9 +125,9 @@ def test_a_text_past_the_limit_is_refused(tmp_path, monkeypatch, content):
         read(tmp_path, "a.txt", content)
 
 
-def test_skipped_lines_are_reported(tmp_path, capsys):
+def test_skipped_lines_are_reported(tmp_path, caplog):
     read(tmp_path, "a.csv", "A title\n" + CSV + ",\n")
-    notices = capsys.readouterr().err
+    notices = caplog.text
     assert "the header is on line 2" in notices
     assert "skipped 1 empty row" in notices
 
@@ -142,7 +142,7 @@ def test_a_format_and_a_column_can_be_named(tmp_path):
     assert record.fields == {"id": "1", "body": "hello"}
 
 
-def test_a_folder_is_read_in_order_and_reports_what_it_cannot_read(tmp_path, capsys):
+def test_a_folder_is_read_in_order_and_reports_what_it_cannot_read(tmp_path, caplog):
     (tmp_path / "sub").mkdir()
     files = {"b.md": "B", "a.txt": "A", "sub/c.csv": "text\nC\n", ".hidden.txt": "H", "notes.docx": ""}
     for name, content in files.items():
@@ -152,4 +152,4 @@ def test_a_folder_is_read_in_order_and_reports_what_it_cannot_read(tmp_path, cap
         {"id": "b.md", "text": "B"},
         {"text": "C", "file": "sub/c.csv"},
     ]
-    assert "skipped notes.docx" in capsys.readouterr().err
+    assert "skipped notes.docx" in caplog.text

@@ -1,0 +1,1 @@
+"""Scores of the user's own texts, for people who read them: in a terminal, or on a page."""
