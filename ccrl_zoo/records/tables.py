@@ -40,7 +40,7 @@ def read_table(lines: Lines, wanted: Sequence[str]) -> Iterator[Record]:
 
 
 def _find_header(lines: Lines, wanted: Sequence[str]) -> tuple[str, list[str]]:
-    above = []
+    above: list[str] = []
     for line in islice(lines, _HEADER_WITHIN):
         for separator in _SEPARATORS:
             cells = [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]

@@ -2,17 +2,22 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import accumulate, pairwise
 from statistics import fmean
+
+import numpy as np
 
 from ccrl_zoo.answers import Answer
 from ccrl_zoo.concepts import plain_words
 from ccrl_zoo.readability.difficulty import Sentence, Token, annotate
-from ccrl_zoo.readability.fluency import fluency
+from ccrl_zoo.readability.fluency import token_fluency
 
 _RUN = 4  # Words in a row that count as a repeat.
+_STRETCH = 20  # Words in which a burst of pronouns is sought.
 _FINITE_VERBS = frozenset({"VBD", "VBP", "VBZ", "MD"})
 _OPENS_CLAUSE = frozenset({"SUB", "WDT", "WRB"})
 _NEEDS_MORE = frozenset({"PRP$", "CC", "SUB", "WDT"})
+_NEVER_FIRST = frozenset({"And", "Or", "Than"})
 _NEVER_LAST = frozenset({"a", "an", "the", "every", "than", "into"})
 
 
@@ -21,12 +26,18 @@ def measure_prose(answer: Answer) -> dict[str, float]:
     sentences = annotate(answer.text)
     words = [word for sentence in sentences for word in _words(sentence)]
     fragments = sum(map(_is_fragment, sentences))
+    tags = [token.tag for sentence in sentences for token in sentence.tokens]
+    fluency = token_fluency(answer.text).tolist()
+    pronouns = [word.tag == "PRP" for word in words]
     return {
         "repeats": max(_repeated_runs(answer), _repeated_sentences(sentences) / len(words)),
         "fragments": max(fragments - 1, 0) / len(sentences),  # One may be style, or the tagger's mistake.
         "sentence_words": len(words) / len(sentences),
-        "fluency": fluency(answer.text),
-        "pronouns": fmean(word.tag == "PRP" for word in words),
+        "fluency": fmean(fluency),
+        "odd_stops": _odd_stops(sentences, fluency) / len(words),
+        "pronouns": fmean(pronouns),
+        "pronoun_burst": float(np.convolve(pronouns, np.ones(_STRETCH)).max()) / _STRETCH,
+        "pronoun_pairs": sum(first == second == "PRP" for first, second in pairwise(tags)) / len(words),
         "unknown_words": fmean(word.zipf == 0 and word.tag != "CD" for word in words),
     }
 
@@ -52,6 +63,13 @@ def _repeated_sentences(sentences: Sequence[Sentence]) -> int:
     return sum(len(words) * (count - 1) for words, count in counts.items())
 
 
+def _odd_stops(sentences: Sequence[Sentence], fluency: Sequence[float]) -> float:
+    """How unlikely the full stops are where they stand, in nats: each with the two tokens that follow it."""
+    ends = accumulate(len(sentence.tokens) for sentence in sentences)
+    stops = [end - 1 for end, sentence in zip(ends, sentences[:-1], strict=False) if sentence.tokens[-1].tag == "."]
+    return sum(max(-sum(fluency[stop : stop + 3]), 0.0) for stop in stops)
+
+
 def _is_fragment(sentence: Sentence) -> bool:
     """A full stop after something that is no sentence. Headings, list items and cut-off ends have no stop."""
     words = _words(sentence)
@@ -65,5 +83,6 @@ def _is_fragment(sentence: Sentence) -> bool:
         or (is_lone_clause and "," not in sentence.text)
         or words[-1].tag in _NEEDS_MORE
         or words[-1].text.lower() in _NEVER_LAST
+        or words[0].text in _NEVER_FIRST
         or sentence.text[0].islower()
     )

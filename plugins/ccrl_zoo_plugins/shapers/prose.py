@@ -15,11 +15,14 @@ from ccrl_zoo_plugins.shapers.faults import measure_prose
 from ccrl_zoo_plugins.shapers.scale import keeping
 
 _RANGES = {  # measure: (fine, bad)
-    "repeats": (0.04, 0.25),
+    "repeats": (0.04, 0.2),
     "fragments": (0.0, 0.4),
-    "sentence_words": (7.0, 3.5),
-    "fluency": (0.65, 0.1),
-    "pronouns": (0.11, 0.2),
+    "sentence_words": (6.5, 3.5),
+    "fluency": (0.62, 0.1),
+    "odd_stops": (0.02, 0.16),
+    "pronouns": (0.11, 0.22),
+    "pronoun_burst": (0.3, 0.55),
+    "pronoun_pairs": (0.015, 0.08),
     "unknown_words": (0.08, 0.35),
     "causal_words": (35.0, 100.0),
 }

@@ -63,7 +63,7 @@ class Relevance:
 def _embed(model: str, text: str) -> Tensor:
     from ccrl_zoo.embedding import load_embedder
 
-    return load_embedder(model, "relevance.model").embed([text])[0]
+    return load_embedder(model, "shaper.relevance.model").embed([text])[0]
 
 
 def _naming(answer: Answer) -> float:
