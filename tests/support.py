@@ -8,92 +8,48 @@ from pathlib import Path
 
 import torch
 from safetensors.torch import load_file
-from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors
-from transformers import AutoConfig, AutoModelForCausalLM, PreTrainedTokenizerFast
 
-from ccrl_zoo import api
+from ccrl_zoo import api, registry
+from ccrl_zoo.answers import Prompt
+from ccrl_zoo.config import Config
+from ccrl_zoo.engine.answering import Answerer, Stopwatch
+from ccrl_zoo.engine.assembly import targets_of
+from ccrl_zoo.engine.learner import Learner
+from ccrl_zoo.engine.plan import Plan
+from ccrl_zoo.engine.stepping import Stepper
+from ccrl_zoo.engine.team import Team
+from ccrl_zoo.plugin import Plugins
+from ccrl_zoo.testing import tiny
+from ccrl_zoo.testing.tiny import PROMPTS, WORDS, goodness, tiny_tokenizer
+
+__all__ = ["PROMPTS", "WORDS", "goodness", "tiny_tokenizer"]
 
 ALGOS = ("ccrl", "rloo", "scst", "a2c", "ppo", "apa", "actde", "grpo")
-WORDS = [
-    "<eos>",
-    "<bos>",
-    "<unk>",
-    "good",
-    "bad",
-    "the",
-    "cat",
-    "dog",
-    "runs",
-    "sleeps",
-    "a",
-    "and",
-    "red",
-    "sun",
-    "sea",
-    ".",
-]
 EOS, BOS = 0, 1
-PROMPTS = ["the cat", "a dog runs and the cat sleeps", "the red sun"]
 
-LLAMA_LIKE = {
-    "hidden_size": 32,
-    "intermediate_size": 48,
-    "num_hidden_layers": 2,
-    "num_attention_heads": 4,
-    "num_key_value_heads": 2,
+TUNED = {
+    "llama": {},
+    "qwen2": {},
+    "qwen3": {"head_dim": 16},
+    "mistral": {"sliding_window": 5},
+    "gemma2": {"head_dim": 8, "sliding_window": 5, "attn_logit_softcapping": 0.5, "final_logit_softcapping": 2.0},
+    "gemma3_text": {"head_dim": 8, "sliding_window": 5, "layer_types": ["sliding_attention", "full_attention"]},
+    "gpt2": {},
 }
-ARCHITECTURES = {
-    "llama": LLAMA_LIKE,
-    "qwen2": LLAMA_LIKE,
-    "qwen3": {**LLAMA_LIKE, "head_dim": 16},
-    "mistral": {**LLAMA_LIKE, "sliding_window": 5},
-    "gemma2": {
-        **LLAMA_LIKE,
-        "head_dim": 8,
-        "sliding_window": 5,
-        "attn_logit_softcapping": 0.5,
-        "final_logit_softcapping": 2.0,
-    },
-    "gemma3_text": {
-        **LLAMA_LIKE,
-        "head_dim": 8,
-        "sliding_window": 5,
-        "layer_types": ["sliding_attention", "full_attention"],
-    },
-    "gpt2": {"n_embd": 32, "n_layer": 2, "n_head": 4},
-    "bloom": {"hidden_size": 32, "n_layer": 2, "n_head": 4},
-    "mamba": {"hidden_size": 32, "num_hidden_layers": 2, "state_size": 4},
-    "granite": {**LLAMA_LIKE, "logits_scaling": 4.0},
-}
+PLAIN = {"bloom": {}, "mamba": {"state_size": 4}, "granite": {"logits_scaling": 4.0}}
 
 
-def tiny_model(architecture="llama", seed=0, **changes):
-    """Weights are large enough for attention and positions to matter."""
-    shared = {"vocab_size": len(WORDS), "max_position_embeddings": 512, "initializer_range": 0.15}
-    ids = {"eos_token_id": EOS, "bos_token_id": BOS, "pad_token_id": None}
-    config = AutoConfig.for_model(architecture, **{**shared, **ids, **ARCHITECTURES[architecture], **changes})
-    torch.manual_seed(seed)
-    return AutoModelForCausalLM.from_config(config, attn_implementation="eager").eval()
-
-
-def tiny_tokenizer(adds_bos=False, **options):
-    core = Tokenizer(models.WordLevel({word: number for number, word in enumerate(WORDS)}, unk_token="<unk>"))
-    core.pre_tokenizer = pre_tokenizers.WhitespaceSplit()
-    core.decoder = decoders.WordPiece(cleanup=False)
-    if adds_bos:
-        core.post_processor = processors.TemplateProcessing(single="<bos> $A", special_tokens=[("<bos>", BOS)])
-    return PreTrainedTokenizerFast(tokenizer_object=core, eos_token="<eos>", bos_token="<bos>", **options)
+def tiny_model(architecture="llama", **changes):
+    """With transformers' eager attention, and weights large enough for attention and positions to matter."""
+    model = tiny.tiny_model(architecture, **{"initializer_range": 0.15, **(TUNED | PLAIN)[architecture], **changes})
+    model.set_attn_implementation("eager")
+    return model
 
 
 def save_tiny(folder, model=None, tokenizer=None):
-    (model or tiny_model(initializer_range=0.05)).save_pretrained(folder)
+    (model or tiny.tiny_model()).save_pretrained(folder)
     (tokenizer or tiny_tokenizer()).save_pretrained(folder)
     return str(folder)
-
-
-def goodness(prompts, texts):
-    """The toy reward: how often an answer says "good"."""
-    return [float(text.split().count("good")) for text in texts]
 
 
 def train_tiny(model, run_dir=None, algo="ccrl", reward=goodness, prompts=PROMPTS, **settings):
@@ -137,3 +93,32 @@ def outcome(run_dir):
         rows = map(json.loads, (run_dir / f"{name}.jsonl").read_text().splitlines())
         found[name] = [{key: value for key, value in row.items() if not key.startswith("seconds")} for row in rows]
     return found
+
+
+def stepper_for(folder, algo="rloo", reward=goodness, prompts=PROMPTS, shapers=(), **sections):
+    """The engine's parts for one run, in fp32, without a run folder."""
+    small = {"model": {"name": str(folder), "precision": "fp32"}, "rollout": {"completions": 8, "max_new_tokens": 10}}
+    merged = {key: {**small.get(key, {}), **sections.get(key, {})} for key in {*small, *sections}}
+    config, team = registry.instantiate(Config, merged, "the test"), Team()
+    plugins = Plugins(api._plugin("algo", algo), api._plugin("reward", reward), api._plugins("shaper", shapers))
+    needs = plugins.algo.hook.needs()
+    plan = Plan.make(config, [Prompt(text) for text in prompts], team, needs)
+    learner = Learner(config, needs, plan, team, compiled=config.model.compile.name == "always")
+    return Stepper(config, needs, plan.prompts, learner, Answerer(learner.policy, plan.codec, plugins, team))
+
+
+def experience_and_gradient(stepper, step=1):
+    """One step's answers, and the gradient that its first update would use."""
+    experience = stepper.experience(step, Stopwatch())
+    stepper.backward(experience, targets_of(stepper.answerer.plugins.algo, experience.rollout), first=True)
+    return experience, stepper.learner.weights.gradients()
+
+
+def plain_logp(model, examples, temperature=1.0):
+    """The yardstick: one right-padded transformers forward pass. A tensor of log-probabilities for each answer."""
+    rows = [torch.tensor(example.prompt + example.answer) for example in examples]
+    ids = torch.nn.utils.rnn.pad_sequence(rows, batch_first=True)
+    mask = torch.nn.utils.rnn.pad_sequence([torch.ones_like(row) for row in rows], batch_first=True)
+    logits = model(input_ids=ids, attention_mask=mask, use_cache=False).logits[:, :-1].float() / temperature
+    logp = logits.log_softmax(-1).gather(2, ids[:, 1:, None])[..., 0]
+    return [row[len(example.prompt) - 1 :][: len(example.answer)] for row, example in zip(logp, examples, strict=True)]
