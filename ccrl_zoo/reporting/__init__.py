@@ -1,0 +1,1 @@
+"""Statistics, tables, plots and pages, from run folders and sets of answers."""

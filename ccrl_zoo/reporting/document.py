@@ -1,0 +1,59 @@
+"""Everything that a report says, before it has a format."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from ccrl_zoo.reporting.charts import Chart
+from ccrl_zoo.reporting.tables import Table
+
+EXAMPLE_PROMPTS = 4
+
+
+@dataclass(frozen=True)
+class Quote:
+    source: str
+    text: str
+    scores: Mapping[str, float]
+    finished: bool = True
+
+    @property
+    def remarks(self) -> str:
+        shown = {"reward": "reward {:z.2f}", "ease": "ease {:z.2f}", "RDFRE": "Flesch {:z.0f}"}
+        found = [form.format(self.scores[name]) for name, form in shown.items() if name in self.scores]
+        return ", ".join([*(found or ["no scores"]), *([] if self.finished else ["cut off"])])
+
+
+@dataclass(frozen=True)
+class Example:
+    """A prompt, and the first answer that each model or set gave to it."""
+
+    prompt: str
+    quotes: Sequence[Quote]
+
+
+@dataclass(frozen=True)
+class Document:
+    title: str
+    summary: str
+    baseline: str
+    """What changes are measured from."""
+    method: str
+    """What n counts, and what the intervals are over."""
+    flags: Sequence[str]
+    tables: Sequence[Table]
+    charts: Sequence[Chart] = ()
+    examples: Sequence[Example] = ()
+    differences: Sequence[Sequence[str]] = ()
+    """The settings that differ between groups, under a row of headings."""
+    settings: Mapping[str, str] = field(default_factory=dict)
+    """Those that all runs share."""
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def spread(items: Sequence[str], most: int) -> list[str]:
+    """At most so many, evenly spaced."""
+    count = min(most, len(items))
+    return [items[place * len(items) // count] for place in range(count)]

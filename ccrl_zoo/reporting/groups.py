@@ -1,0 +1,138 @@
+"""Groups runs that differ only in their seed, names the groups, and says what is wrong with them."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import PurePath
+from typing import TypeVar
+
+from ccrl_zoo.reporting.runs import Run
+
+T = TypeVar("T")
+KeyT = TypeVar("KeyT", bound=Hashable)
+
+_LEADING = ("choices.algo", "choices.reward", "reward.", "model.name")
+_LONGEST_VALUE = 40
+_LONGEST_ACRONYM = 5
+
+
+@dataclass
+class Group:
+    runs: list[Run]
+    label: str = ""
+    counted: list[Run] = field(default_factory=list)
+    """The runs that tables use: one a seed."""
+    flags: list[str] = field(default_factory=list)
+
+    @property
+    def settings(self) -> dict[str, str]:
+        return self.runs[0].settings
+
+    def part(self, *prefixes: str) -> tuple[tuple[str, str], ...]:
+        """The settings whose keys start so."""
+        return tuple(sorted(item for item in self.settings.items() if item[0].startswith(prefixes)))
+
+
+def grouped(items: Iterable[T], key: Callable[[T], KeyT]) -> dict[KeyT, list[T]]:
+    found = defaultdict(list)
+    for item in items:
+        found[key(item)].append(item)
+    return dict(found)
+
+
+def group_runs(runs: Sequence[Run]) -> list[Group]:
+    """Groups with settings come first. After them stand jobs that left no run and match none."""
+    by_settings = grouped((run for run in runs if run.stored), lambda run: frozenset(run.settings.items()))
+    groups = [Group(members) for members in by_settings.values()]
+    keys = _telling_keys(groups)
+    groups.sort(key=lambda group: [_natural(group.settings.get(key, "")) for key in keys])
+    for group in groups:
+        group.label = _label(group, keys)
+    for group in (group for alike in grouped(groups, lambda g: g.label).values() if alike[1:] for group in alike):
+        group.label += f" ({group.runs[0].path.name})"  # shortening made their labels equal
+    groups += _place_jobs(groups, [run for run in runs if not run.stored])
+    seeds = {run.seed for run in runs if run.seed is not None}
+    for group in groups:
+        _count(group, seeds, is_alone=len(runs) == 1)
+    return groups
+
+
+def differing_keys(groups: Sequence[Group]) -> list[str]:
+    """Settings that differ between groups. A plugin's option counts only among the groups that have that plugin."""
+    values = defaultdict(set)
+    for group in groups:
+        for key, value in group.settings.items():
+            kind = key.partition(".")[0]
+            values[key, group.settings[f"choices.{kind}"] if kind in ("algo", "reward") else ""].add(value)
+    keys = dict.fromkeys(key for (key, _), found in values.items() if len(found) > 1)
+    return sorted(keys, key=lambda key: [not key.startswith(start) for start in _LEADING])
+
+
+def describe(group: Group, key: str) -> str:
+    """One setting, in a few characters."""
+    value = group.settings[key]
+    if key == "choices.algo":
+        return value.upper() if len(value) <= _LONGEST_ACRONYM else value
+    if key == "choices.reward":
+        return f"{group.settings.get('reward.index', value)} reward"
+    if key == "model.name":
+        return PurePath(value).parent.name if PurePath(value).name == "model" else PurePath(value).name
+    if key == "prompts_sha256":
+        return f"prompts {value[:6]}"
+    short = value if len(value) <= _LONGEST_VALUE else f"…{value[-_LONGEST_VALUE:]}"
+    return f"{re.sub(r'^(choices|train|rollout|algo|prompts|versions)[.]', '', key)}={short}"
+
+
+def _telling_keys(groups: Sequence[Group]) -> list[str]:
+    """The differing settings, without those that follow from earlier ones, as a reward's guards do."""
+    keys: list[str] = []
+    told_apart = 1
+    for key in differing_keys(groups):
+        kinds = len({tuple(group.settings.get(each) for each in (*keys, key)) for group in groups})
+        if kinds > told_apart:
+            keys.append(key)
+            told_apart = kinds
+    return keys
+
+
+def _label(group: Group, keys: Sequence[str]) -> str:
+    if "reward.index" in keys and "reward.index" in group.settings:
+        keys = ["choices.reward" if key == "reward.index" else key for key in keys]
+    own = [describe(group, key) for key in dict.fromkeys(keys) if key in group.settings]
+    return ", ".join(own) or describe(group, "choices.algo")
+
+
+def _natural(value: str) -> tuple[float, str]:
+    return (float(value), "") if re.fullmatch(r"-?\d+(\.\d+)?(e[+-]?\d+)?", value) else (float("inf"), value)
+
+
+def _place_jobs(groups: Sequence[Group], jobs: Sequence[Run]) -> list[Group]:
+    """Adds each job to the group with the same command line. Returns new groups for the rest."""
+    homes = {run.overrides: group for group in groups for run in group.runs if run.overrides is not None}
+    lines = [set(line) for line in (*homes, *(job.overrides for job in jobs)) if line is not None]
+    shared = set.intersection(*lines) if lines else set()
+    strays = []
+    for job in jobs:
+        if job.overrides is not None and job.overrides in homes:
+            homes[job.overrides].runs.append(job)
+            continue
+        label = " ".join(item for item in job.overrides or () if item not in shared)
+        strays.append(Group([job], label or (job.path.name if job.overrides is None else "The job")))
+        if job.overrides is not None:
+            homes[job.overrides] = strays[-1]
+    return strays
+
+
+def _count(group: Group, expected: set[int], *, is_alone: bool) -> None:
+    by_seed = grouped(sorted(group.runs, key=lambda run: run.seed or 0), lambda run: run.seed)
+    for seed, runs in by_seed.items():
+        whole = [run for run in runs if not run.problem or (is_alone and run.stored)]
+        group.counted += whole[-1:]
+        name = "it" if seed is None else f"seed {seed}"
+        group.flags += [f"{name} {run.problem}" for run in runs if run.problem]
+        if len(whole) > 1:
+            group.flags.append(f"{name} was run {len(whole)} times; only {whole[-1].path.name} counts")
+    if None not in by_seed and (missing := sorted(expected - by_seed.keys())):
+        listed = ", ".join(map(str, missing))
+        group.flags.append(f"seeds {listed} are missing" if missing[1:] else f"seed {listed} is missing")
