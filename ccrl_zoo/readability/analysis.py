@@ -11,11 +11,15 @@ import numpy as np
 from ccrl_zoo.readability.lexicon import CLITIC, Lexicon
 from ccrl_zoo.readability.store import DATA, Array, load_arrays
 from ccrl_zoo.readability.tagger import Layout, class_scores, tag_features, tag_set, verb_features
+from ccrl_zoo.readability.transitions import SHAPES, STEPS_PER_NAT, places
 
 NOUN = tag_set("NN NNS NNP")
 VERB = tag_set("VB VBD VBG VBN VBP VBZ")
 CONTENT = NOUN | VERB | tag_set("JJ JJR JJS RB RBR")
+_ADVERB = tag_set("RB")
+_MODAL = tag_set("MD")
 _AUXILIARIES = ("be", "have")
+_LONGEST_AUXILIARY_CHAIN = 3
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,7 @@ class Batch:
     tags: Array  # [tokens]
     layout: Layout
     main_verb: Array  # [sentences], a token's index or -1
+    expectedness: dict[str, Array]  # By table of transitions, [tokens]: the log-ratio of the token in its place.
     texts: Layout  # Sentences within texts, as `layout` is tokens within sentences.
 
     @cached_property
@@ -45,6 +50,25 @@ class Batch:
     def is_content(self) -> Array:
         content: Array = CONTENT[self.tags] & self.is_word & ~self.has_lemma(*_AUXILIARIES)
         return content
+
+    @cached_property
+    def is_action(self) -> Array:
+        """[tokens]: the verb that ends a main verb group, as in "has not been *seen*", unless it is be or have."""
+        helper = self.has_lemma(*_AUXILIARIES, "do", "'s", "'ve") | _MODAL[self.tags]
+        following = self.next_but_adverb
+        verbs = self.main_verb[self.main_verb >= 0]
+        for _ in range(_LONGEST_AUXILIARY_CHAIN):
+            verbs = np.where(helper[verbs] & VERB[self.tags[following[verbs]]], following[verbs], verbs)
+        action = np.zeros(len(self.tags), bool)
+        action[verbs] = self.is_content[verbs]
+        return action
+
+    @cached_property
+    def next_but_adverb(self) -> Array:
+        """[tokens]: the index of the next token, past one adverb; at a sentence's end, of its last token."""
+        step = 1 + _ADVERB[self.layout.neighbour(self.tags, 1)]
+        places: Array = np.arange(len(self.tags)) + np.minimum(step, self.layout.remaining)
+        return places
 
     @cached_property
     def words(self) -> Array:
@@ -75,9 +99,10 @@ class Batch:
 class Analyzer:
     def __init__(self, folder: Path) -> None:
         self.lexicon = Lexicon(folder)
-        weights = load_arrays(folder / "tagger.npz")
+        weights = load_arrays(folder / "grammar.npz")
         self._tag_weights = weights["tags"]
         self._verb_weights = weights["main_verb"]
+        self._transitions = {name: weights[name] for name in SHAPES}
 
     def __call__(self, texts: Sequence[Sequence[str]]) -> Batch:
         """Tag texts, each given as a list of one or more `sentences`."""
@@ -87,7 +112,9 @@ class Analyzer:
         verbs, features = verb_features(tokens, tags, layout)
         main_verb = layout.best(verbs, class_scores(self._verb_weights, features)[:, 0])
         sizes = np.array([len(text) for text in texts], np.intp)
-        return Batch(self.lexicon, tokens, tags, layout, main_verb, Layout.of(sizes))
+        located = places(tokens["row"], tags, layout)
+        expectedness = {name: table[located[name]] / STEPS_PER_NAT for name, table in self._transitions.items()}
+        return Batch(self.lexicon, tokens, tags, layout, main_verb, expectedness, Layout.of(sizes))
 
 
 @cache

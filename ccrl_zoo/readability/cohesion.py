@@ -10,7 +10,6 @@ _WINDOW = 10  # Sentences further apart are not compared, which keeps the time l
 _GAPS = np.arange(1, _WINDOW + 1)
 _OPENING = 4  # Tokens that stand for a sentence's structure.
 _PRONOUN = tag_set("PRP")
-_ADVERB = tag_set("RB")
 _PARTICIPLE = tag_set("VBN VBD")  # The tagger confuses them.
 _ANY_VERB = VERB | FINITE
 _NO_TENSE, _PAST, _PRESENT, _MODAL = range(4)
@@ -72,17 +71,11 @@ def _overlap(batch: Batch) -> dict[str, Array]:
 
 def _aspects(batch: Batch) -> Array:
     """[tokens]: the aspect of the verb group that would start at each token."""
-    layout = batch.layout
-    skips_adverb = _ADVERB[layout.neighbour(batch.tags, 1)]
-
-    def following(values: Array) -> Array:
-        return np.where(skips_adverb, layout.neighbour(values, 2), layout.neighbour(values, 1))
-
-    next_tag = following(batch.tags)
+    next_tag = batch.tags[batch.next_but_adverb]
     perfect = batch.has_lemma("have", "'ve", "'s", "'d") & _PARTICIPLE[next_tag]
     progressive = batch.has_lemma("be") & (next_tag == TAGS.index("VBG"))
     aspects = _PERFECT * perfect + _PROGRESSIVE * progressive
-    return np.where(_TENSE[batch.tags] == _MODAL, following(aspects), aspects)
+    return np.where(_TENSE[batch.tags] == _MODAL, aspects[batch.next_but_adverb], aspects)
 
 
 def _temporality(batch: Batch) -> dict[str, Array]:

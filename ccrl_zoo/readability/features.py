@@ -9,6 +9,7 @@ from ccrl_zoo.readability.store import Array
 from ccrl_zoo.readability.tagger import FINITE, TAGS, tag_set
 
 _PROPER = tag_set("NNP")
+_PERSON = tag_set("NNP PRP")
 _MODIFIER = tag_set("JJ JJR JJS NN NNP CD")
 _INFLECTED = tag_set("NNS VBD VBG VBN VBZ")
 _LEMMA_GROUPS = {
@@ -50,6 +51,10 @@ def _incidences(batch: Batch) -> dict[str, Array]:
     marks = {name: batch.has_lemma(*lemmas) for name, lemmas in _LEMMA_GROUPS.items()}
     marks["passive"] = layout.neighbour(marks["be"], -1) & (tags == TAGS.index("VBN"))
     marks["noun modifier"] = _MODIFIER[tags] & layout.neighbour(NOUN[tags], 1)
+    marks["action"] = batch.is_action
+    marks["action but saying"] = batch.is_action & ~batch.has_lemma("say")
+    subject = _PERSON[tags] & (layout.count_before(FINITE[tags]) == 0)
+    marks["action of a person"] = batch.is_action & (layout.total(subject) > 0)[layout.sentence]
     marks["hyphenated"] = (batch.tokens["hyphens"] > 0) & batch.is_word
     counts = {
         **dict(zip(TAGS, tag_counts.reshape(-1, len(TAGS)).T, strict=True)),
@@ -75,6 +80,7 @@ def _vocabulary(batch: Batch) -> dict[str, Array]:
         "long words": syllables > 2,
         "frequency": zipf,
         "unknown words": batch.rows == UNKNOWN,
+        **batch.expectedness,
     }
     content = {
         "content frequency": zipf,
@@ -120,10 +126,8 @@ def _repetition(batch: Batch) -> dict[str, Array]:
 
 
 def pools(batch: Batch) -> dict[str, Array]:
-    """Sets of tokens. A score adds the mean of a learnt weight per word over each set."""
-    return {
-        "all": batch.is_word,
-        "content": batch.is_content,
-        "verbs": batch.is_content & VERB[batch.tags],
-        "fresh": batch.is_word & (batch.last_seen > _REPEAT_WINDOWS[-1]),
-    }
+    """By pool, each token's share in its text. A score adds up the shares times a learnt weight per word."""
+    fresh = batch.is_content & (batch.last_seen > _REPEAT_WINDOWS[-1])
+    members = {"all": batch.is_word, "content": batch.is_content, "fresh": fresh}
+    shares = {name: chosen / batch.total(chosen).clip(min=1)[batch.text] for name, chosen in members.items()}
+    return shares | {"actions": batch.is_action * shares["all"]}

@@ -48,7 +48,7 @@ class Model:
     feature_weights: Array  # [features, fitted]
     word_weights: Array  # [pools, rows, fitted], in `word_steps`
     word_steps: Array  # [fitted]
-    typical_pools: Array  # [pools, fitted], in `word_steps`
+    typical_words: Array  # [fitted], in `word_steps`
     typical: Array  # [fitted]
     limits: Array  # [2, fitted]: lowest, highest
 
@@ -69,12 +69,10 @@ class Model:
         return dict(zip(FITTED, fitted.T, strict=True)) | {"CNCCaus": causal, "RDFRE": flesch(batch)}
 
     def _word_effect(self, batch: Batch) -> Array:
-        effect = np.zeros((len(batch.words), len(FITTED)))
-        for chosen, weights, typical in zip(pools(batch).values(), self.word_weights, self.typical_pools, strict=True):
-            count = batch.total(chosen)[:, None]
-            sums = batch.total(weights.take(batch.rows, axis=0).T * chosen).T
-            effect += (sums - count * typical) / count.clip(min=1)
-        return effect * self.word_steps
+        weights = self.word_weights.take(batch.rows, axis=1)
+        by_token = sum(shares * pool.T for shares, pool in zip(pools(batch).values(), weights, strict=True))
+        effect: Array = (batch.total(np.asarray(by_token)).T - self.typical_words) * self.word_steps
+        return effect
 
 
 @cache

@@ -12,7 +12,8 @@ from ccrl_zoo.readability.text import sentences
 Scores = dict[str, float | None]
 
 SCORES = (*INDICES, "soft", "hard", "ease")
-FEWEST_WORDS = 3
+_FEWEST_WORDS = 3
+_EVERYDAY = 5.5  # Zipf.
 _BATCH_CHARACTERS = 60_000
 _BATCH_TEXTS = 256
 
@@ -52,9 +53,10 @@ def is_english(batch: Batch) -> Array:
     shape = batch.tokens["shape"]
     english = batch.lexicon.english[batch.rows] & batch.is_word
     name = (shape == TITLE) & batch.layout.neighbour(english & (shape == LOWER), -1)
-    against = (batch.is_word & ~english & ~name) * (1 - 0.5 * (shape == NUMBER))
+    shared = batch.lexicon.zipf[batch.rows] > _EVERYDAY  # "No", "me" and "do" are commoner still elsewhere.
+    against = (batch.is_word & ~english & ~name & ~shared) * (1 - 0.5 * (shape == NUMBER))
     different = batch.total(batch.is_word & (shape != NUMBER) & (batch.last_seen > len(shape)))
-    return (different >= FEWEST_WORDS) & (batch.total(english) >= batch.total(against))
+    return (different >= _FEWEST_WORDS) & (batch.total(english) >= batch.total(against).clip(min=1))
 
 
 def _groups(texts: Iterable[str]) -> Iterator[list[list[str]]]:

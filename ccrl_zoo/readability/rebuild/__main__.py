@@ -34,17 +34,15 @@ def _arguments() -> argparse.Namespace:
 
 
 def build_analyzer(prose: list[str], cache: Path, folder: Path) -> tuple[Analyzer, Array]:
-    """Write the word table, the tagger and the fluency tables. Also returns the words' vectors."""
+    """Write the word table and the grammar tables. Also returns the words' vectors."""
     vocabulary = words.vocabulary()
     vectors = words.unit_vectors(vocabulary, teacher.load_pipeline("en_core_web_lg").vocab)
     parses = teacher.parse(prose, cache)
     save_arrays(folder / "words.npz", words.word_table(vocabulary, vectors, parses))
-    weights, accuracy = grammar.train_tagger(Lexicon(folder), parses)
-    save_arrays(folder / "tagger.npz", weights)
+    weights, accuracy = grammar.train_grammar(Lexicon(folder), parses)
+    save_arrays(folder / "grammar.npz", weights)
     print("Held-out agreement with spaCy:", ", ".join(f"{name} {share:.1%}" for name, share in accuracy.items()))
-    analyzer = Analyzer(folder)
-    save_arrays(folder / "fluency.npz", grammar.fluency_tables(analyzer([list(parses)])))
-    return analyzer, vectors
+    return Analyzer(folder), vectors
 
 
 def write_calibration(answers: list[str], analyzer: Analyzer, model: Model, folder: Path) -> None:

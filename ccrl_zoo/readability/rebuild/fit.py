@@ -24,9 +24,9 @@ class _Mix:
     pools: Mapping[str, tuple[float, float]]  # From the words' vectors, and from the words themselves.
 
 
-_COMPONENT_MIX = _Mix(0.3, {"all": (0.2, 0.8), "content": (0.2, 0.2), "verbs": (0.3, 0.1), "fresh": (0.3, 0.1)})
-_COMPONENT_RIDGES = (0.5, 1, 2, 4, 8, 16, 1e6)
-_EASE_MIX = _Mix(0.1, {"all": (0.03, 0.0), "content": (0.06, 0.0), "fresh": (0.1, 0.1)})
+_COMPONENT_MIX = _Mix(0.15, {"all": (0.2, 0.8), "content": (0.2, 0.2), "actions": (0.3, 0.2), "fresh": (0.3, 0.1)})
+_COMPONENT_RIDGES = (2, 4, 8, 16, 1e6)  # Weaker penalties gain little here, and lose on other kinds of text.
+_EASE_MIX = _Mix(0.1, {"all": (0.06, 0.02), "content": (0.02, 0.0), "fresh": (0.1, 0.05)})
 _EASE_RIDGES = (0.3,)
 _SPARSITY = 0.045
 _WORD_STEPS = 100
@@ -45,11 +45,8 @@ class Corpus:
     @classmethod
     def of(cls, rows: Sequence[Row], analyzer: Analyzer) -> "Corpus":
         batch = analyzer([sentences(row["text"]) for row in rows])
-        shares = {}
-        for name, chosen in pools(batch).items():
-            text = batch.text[chosen]
-            entries = (1 / batch.total(chosen)[text], (text, batch.rows[chosen]))
-            shares[name] = csr_matrix(entries, (len(rows), len(batch.lexicon.words)))
+        shape = (len(rows), len(batch.lexicon.words))
+        shares = {name: csr_matrix((pool, (batch.text, batch.rows)), shape) for name, pool in pools(batch).items()}
         return cls(rows, batch, Features.of(batch), shares)
 
     def column(self, name: str) -> Array:
@@ -135,7 +132,7 @@ class Fitter:
             feature_weights=np.hstack([part.features for part in parts]),
             word_weights=word_weights,
             word_steps=steps,
-            typical_pools=np.einsum("pr,pro->po", shares, word_weights),
+            typical_words=np.einsum("pr,pro->o", shares, word_weights),
             typical=np.concatenate([part.intercept for part in parts]) + np.einsum("pr,pro->o", shares, words),
             limits=np.array([-np.inf, np.inf]),
         )

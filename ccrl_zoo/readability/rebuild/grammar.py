@@ -1,11 +1,9 @@
-"""Trains the tagger and the main-verb finder on the teacher's labels, and counts the fluency tables."""
+"""Trains the tagger and the main-verb finder on the teacher's labels, and counts what follows what."""
 
 import numpy as np
 from scipy.sparse import csr_matrix
 from scipy.special import softmax
 
-from ccrl_zoo.readability.analysis import Batch
-from ccrl_zoo.readability.fluency import SHAPES, STEPS_PER_NAT, sequences
 from ccrl_zoo.readability.lexicon import Lexicon
 from ccrl_zoo.readability.rebuild.teacher import Label, Parses
 from ccrl_zoo.readability.store import Array
@@ -18,12 +16,13 @@ from ccrl_zoo.readability.tagger import (
     tag_features,
     verb_features,
 )
+from ccrl_zoo.readability.transitions import SHAPES, STEPS_PER_NAT, places
 
 _HELD_OUT = 20  # One sentence in this many measures accuracy and is not trained on.
 
 
-def train_tagger(lexicon: Lexicon, parses: Parses) -> tuple[dict[str, Array], dict[str, float]]:
-    """The weights, and how often they agree with the teacher on held-out sentences."""
+def train_grammar(lexicon: Lexicon, parses: Parses) -> tuple[dict[str, Array], dict[str, float]]:
+    """The tables, and how often the taggers agree with the teacher on held-out sentences."""
     tokens, lengths = lexicon.encode(parses)
     layout = Layout.of(lengths)
     taught = layout.sentence % _HELD_OUT > 0
@@ -41,7 +40,8 @@ def train_tagger(lexicon: Lexicon, parses: Parses) -> tuple[dict[str, Array], di
         "tags": float((tags == gold)[~taught].mean()),
         "main verbs": float(is_main[chosen[chosen >= 0]].mean()),
     }
-    return {"tags": tag_weights, "main_verb": verb_weights}, accuracy
+    transitions = _transitions(places(tokens["row"], tags, layout))
+    return {"tags": tag_weights, "main_verb": verb_weights, **transitions}, accuracy
 
 
 def _main_verb_group(labels: list[Label]) -> list[bool]:
@@ -73,12 +73,12 @@ def _quantised(weights: Array, steps_per_nat: int) -> Array:
     return (weights * steps_per_nat).round().clip(-127, 127).astype(np.int8)
 
 
-def fluency_tables(batch: Batch) -> dict[str, Array]:
+def _transitions(located: dict[str, tuple[Array, ...]]) -> dict[str, Array]:
     """The log-ratio of each token's probability after its context to its probability anywhere."""
     tables = {}
-    for name, places in sequences(batch).items():
+    for name, cells in located.items():
         counts = np.zeros(SHAPES[name])
-        np.add.at(counts, places, 1)
+        np.add.at(counts, cells, 1)
         anywhere = counts.reshape(-1, counts.shape[-1]).sum(0) + 1
         expected = counts.sum(-1, keepdims=True) * anywhere / anywhere.sum()
         # The added count keeps a sequence near 0 until the corpus is large enough to have shown it.

@@ -7,6 +7,7 @@ from scipy.sparse.csgraph import connected_components
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.model_selection import GroupKFold
 
+from ccrl_zoo.errors import UserError
 from ccrl_zoo.readability.calibration import INDICES
 from ccrl_zoo.readability.rebuild.fit import Corpus, Fitter
 from ccrl_zoo.readability.store import Array
@@ -29,7 +30,9 @@ def cross_validate(fitter: Fitter) -> dict[str, Array]:
 
 def _folds(corpus: Corpus) -> Iterator[tuple[Array, Array]]:
     phrases = TfidfVectorizer(ngram_range=(4, 4), binary=True).fit_transform(row["text"] for row in corpus.rows)
-    _, copies = connected_components(phrases @ phrases.T > 0.1)
+    different, copies = connected_components(phrases @ phrases.T > 0.1)
+    if different < _FOLDS:
+        raise UserError(f"A corpus has {different} different texts, too few for {_FOLDS} folds. Add hundreds more.")
     yield from GroupKFold(_FOLDS, shuffle=True, random_state=0).split(copies, groups=copies)
 
 
