@@ -74,7 +74,7 @@ def _aspects(batch: Batch) -> Array:
     next_tag = batch.tags[batch.next_but_adverb]
     perfect = batch.has_lemma("have", "'ve", "'s", "'d") & _PARTICIPLE[next_tag]
     progressive = batch.has_lemma("be") & (next_tag == TAGS.index("VBG"))
-    aspects = _PERFECT * perfect + _PROGRESSIVE * progressive
+    aspects: Array = _PERFECT * perfect + _PROGRESSIVE * progressive
     return np.where(_TENSE[batch.tags] == _MODAL, aspects[batch.next_but_adverb], aspects)
 
 

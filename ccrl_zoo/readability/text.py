@@ -35,7 +35,7 @@ _FENCE = re.compile(r"(?m)^[ \t]{0,12}```[^`\n]*$")
 _QUOTE_MARK = re.compile(r"(?m)^(?:[ \t]{0,3}>)++")
 _RULE = re.compile(r"[-=*_|:+ ]+")
 _HEADING = re.compile(r"#{1,6} +")
-_BULLET = re.compile(r"(?:[-*+\u2013] |[\u2022\u25e6\u25aa\u25cf\u2023] ?|\d{1,2}[.)](?: |$))(?:\[[ xX]\] )?")
+_BULLET = re.compile(r"(?:[-*+\u2013] |[\u2022\u25e6\u25aa\u25cf\u2023] ?|\d{1,2}(?:[.)] |[.)]?$))(?:\[[ xX]\] )?")
 _WRAPPED_HYPHEN = re.compile(r"-\n(?<=\w-\n)")
 
 _CLOSERS = "\"')]"

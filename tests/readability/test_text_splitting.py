@@ -45,6 +45,11 @@ def test_three_bullet_lines_are_three_sentences(marks):
     assert sentences("\n".join(mark + item for mark, item in zip(marks, items, strict=True))) == items
 
 
+@pytest.mark.parametrize("stub", ["3", "3.", "3. **"])
+def test_a_list_cut_off_at_a_number_gains_no_sentence(stub):
+    assert sentences(f"1. Mix it.\n2. Bake it.\n{stub}") == ["Mix it.", "Bake it."]
+
+
 @pytest.mark.parametrize("layout", ["# {}\n{}", "{}\n\n{}", "{}\n{}", "{}\n=====\n{}", "**{}**\n{}", "## 1. {} ##\n{}"])
 def test_a_heading_stands_apart_from_its_paragraph(layout):
     heading, body = "How plants eat", "Plants make their own food from light and water."

@@ -155,7 +155,7 @@ class Fitter:
         reliability = corpus.batch.texts.lengths[train].clip(max=40)  # Few sentences give noisy scores.
         lasso = Lasso(_SPARSITY, precompute=True, tol=1e-3, max_iter=10_000)
         lasso.fit(inputs / spread, parts / parts.std(0), reliability)
-        weights = (lasso.coef_.T / spread[:, None] * parts.std(0)) @ recipes
+        weights = (np.atleast_2d(lasso.coef_).T / spread[:, None] * parts.std(0)) @ recipes
         real = np.column_stack([corpus.column(component)[train] for component in COMPONENTS])
         rest = self._component_kernel.fit(train, real - inputs @ weights, _COMPONENT_RIDGES)
         return replace(rest, features=weights + rest.features)
