@@ -37,7 +37,7 @@ class Token:
 class Sentence:
     text: str
     tokens: list[Token]
-    difficulty: float  # Minus its `ease`: about 0 is easy, 1 is average, 2 and more is hard.
+    difficulty: float  # Minus its `ease`: under 0 is easy, 0.6 is average, over 2 is hard.
 
 
 def annotate(text: str) -> list[Sentence]:
