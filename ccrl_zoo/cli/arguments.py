@@ -14,7 +14,9 @@ from ccrl_zoo.errors import UserError
 from ccrl_zoo.registry import literal
 
 OVERRIDE = re.compile(r"(\+{0,2}[\w./@-]+)=(.*)", re.DOTALL)
-TEXT_KEYS = re.compile(r"input|output|run_dir|resume|hydra\.sweep\.dir|model\.name|.*\.(text|file|concept|prompt|path)")
+TEXT_KEYS = re.compile(
+    r"input|output|run_dir|resume|hydra\.sweep\.dir|.*\.(name|text|file|\w*concept|prompt|path|calibration|column)"
+)
 """Keys whose value is one text or path, whatever characters it has."""
 PROSE_KEYS = re.compile(r".*\.(text|prompt)")
 CONCEPTS = "prompts.concepts"

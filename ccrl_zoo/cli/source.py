@@ -98,8 +98,9 @@ def _schema(_: str) -> DictConfig:
 
 
 def _task(name: str) -> DictConfig:
-    options = getattr(task_module(name), "Options", None)
-    return OmegaConf.create({"task": name} | ({name: options} if options else {}))
+    module = task_module(name)
+    options = {name: module.Options} if hasattr(module, "Options") else {}
+    return OmegaConf.create({"task": name, **getattr(module, "DEFAULTS", {}), **options})
 
 
 def _plugin(kind: str, name: str) -> DictConfig:

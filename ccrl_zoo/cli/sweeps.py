@@ -72,6 +72,10 @@ class SweepEnd(Callback):
         for folder, job in jobs.items():
             cause = f": {job['cause'].splitlines()[0]}" if job["cause"] else ""
             print(f"  {job['status']:<9} {folder.relative_to(root)}{cause}")
+        if any(root.rglob(CONFIG)):
+            from ccrl_zoo.reporting.report import write_report
+
+            print(f"Report: {write_report(root)}")
         if failed := sum(job["status"] != "finished" for job in jobs.values()):
             sys.exit(f"Error: {failed} of {len(jobs)} jobs did not finish.\n{how_to_resume(root)}")
 

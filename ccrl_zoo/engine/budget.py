@@ -11,7 +11,7 @@ from ccrl_zoo.errors import UserError
 GB = 10**9
 RUNTIME = 0.5 * GB
 """Python, torch and a device's context."""
-CPU_WORKSPACE = 0.7 * GB
+CPU_WORKSPACE = 0.65 * GB
 """For activations or the cache. A CPU's matrix products are no faster for larger batches."""
 CPU_BATCH_TOKENS = 640
 """A larger model gets the workspace for this many tokens, as products of fewer rows are slow."""
@@ -86,18 +86,16 @@ class Estimate:
         if self.device.type == "cpu":
             workspace = min(workspace, max(CPU_WORKSPACE, CPU_BATCH_TOKENS * self._per_token(False)))
         tokens = config.train.micro_batch_tokens or min(int(workspace / per_token), MOST_BATCH_TOKENS)
-        # Activations and gradients do not exist while sampling, so the cache may have their room
-        gradients = 0 if rank else 4 * self.shape.parameters / self.shards
-        rows = min(
-            max(int((workspace + gradients * (training or self.device.type == "cpu")) / self._per_row), 1), MOST_ROWS
-        )
+        # Activations do not exist while sampling, so the cache has their room; without training there is more
+        room = workspace if training else min(0.6 * (self.memory - fixed), 2 * workspace)
+        rows = min(max(int(room / self._per_row), 1), MOST_ROWS)
         return Budget(tokens, rows, max(least, fixed + tokens * per_token))
 
     def _fixed(self, rank: int, training: bool) -> float:
         size = self.dtype.itemsize
         if not training:
             return RUNTIME + self.shape.parameters * size * (1 + (self.device.type == "cpu"))
-        trained = 16 + size * (size < 4)  # master, gradient, two moments, and a working copy
+        trained = 16 + 2 * size * (size < 4)  # master, two moments and gradient, and a working copy with its own
         if rank:
             return RUNTIME + (self.shape.parameters * size + rank * self.shape.matrix_sides * trained) / self.shards
         return RUNTIME + self.shape.parameters * (trained + size) / self.shards

@@ -19,7 +19,6 @@ from ccrl_zoo.plugin import Plugin
 from ccrl_zoo.run_folder import require_format, written_whole
 
 FORMAT = 1
-PLUGIN = "plugin"
 
 
 @dataclass(frozen=True)
@@ -86,7 +85,7 @@ def plugin_states(plugins: Iterable[Plugin], rank: int) -> Checkpoint:
     for plugin in plugins:
         if (state := plugin.hook.state_dict()) is None:
             continue
-        prefix = f"{PLUGIN}/{rank}/{plugin}/"
+        prefix = f"plugin/{rank}/{plugin}/"
         tensors |= {
             prefix + key: value.detach().cpu().clone() for key, value in state.items() if isinstance(value, Tensor)
         }
@@ -100,7 +99,7 @@ def plugin_states(plugins: Iterable[Plugin], rank: int) -> Checkpoint:
 
 def restore_plugins(plugins: Iterable[Plugin], rank: int, stored: Checkpoint) -> None:
     for plugin in plugins:
-        if (prefix := f"{PLUGIN}/{rank}/{plugin}/") in stored.state:
+        if (prefix := f"plugin/{rank}/{plugin}/") in stored.state:
             tensors = {
                 key.removeprefix(prefix): t.clone() for key, t in stored.tensors.items() if key.startswith(prefix)
             }

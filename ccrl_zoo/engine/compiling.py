@@ -27,9 +27,12 @@ def decide(choice: Switch, device: torch.device, parameters: int, tokens: int) -
     return True
 
 
-def compiled(forward: Forward) -> Forward:
+def compiled(forward: Forward, *, eager_rounding: bool = True) -> Forward:
+    """With `eager_rounding`, passes with and without gradients round alike, so equal weights give a KL of 0."""
     # The size checks cannot read oneDNN's packed weights
-    fast = torch.compile(forward, dynamic=True, options={"size_asserts": False})
+    fast = torch.compile(
+        forward, dynamic=True, options={"size_asserts": False, "emulate_precision_casts": eager_rounding}
+    )
     # transformers' decorators are one code object to the compiler, whichever layer and mode they wrap
     wrapped: Forward = torch._dynamo.config.patch(recompile_limit=64)(fast)
     return wrapped

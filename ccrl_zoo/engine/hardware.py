@@ -1,5 +1,7 @@
 """What the machine has: its precision and its memory."""
 
+import ctypes
+import platform
 from pathlib import Path
 
 import psutil
@@ -7,6 +9,7 @@ import torch
 
 from ccrl_zoo.config import Precision
 
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
 CGROUP_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 
@@ -24,6 +27,14 @@ def has_native_bf16(device: torch.device) -> bool:
     features = torch.cpu.get_capabilities()
     native = any(features.get(name) for name in ("avx512_bf16", "amx_bf16", "bf16"))
     return native and bool(torch.ops.mkldnn._is_mkldnn_bf16_supported())
+
+
+def keep_freed_memory() -> None:
+    """Stops glibc from handing activations back to the system after each pass, only to fault them in again."""
+    if platform.libc_ver()[0] == "glibc":
+        libc = ctypes.CDLL(None)
+        libc.mallopt(M_MMAP_THRESHOLD, 32 * 2**20)
+        libc.mallopt(M_TRIM_THRESHOLD, 2**30)
 
 
 def total_memory(device: torch.device) -> int:

@@ -40,6 +40,10 @@ def checkpointed(forward: Forward) -> Forward:
     return partial(checkpoint, forward, use_reentrant=False)
 
 
+def frozen_copy(model: ModuleT) -> ModuleT:
+    return copy.deepcopy(model, {id(each): nn.Parameter(each.detach().clone(), False) for each in model.parameters()})
+
+
 def twin(model: ModuleT) -> ModuleT:
     """Separate modules and config on the same weights."""
     return copy.deepcopy(model, {id(tensor): tensor for tensor in (*model.parameters(), *model.buffers())})

@@ -1,6 +1,5 @@
 """Puts together what training needs: the policy, its frozen reference and its master weights."""
 
-import copy
 from pathlib import Path
 
 import torch
@@ -12,6 +11,7 @@ from ccrl_zoo.config import Config
 from ccrl_zoo.engine.checkpoints import checksum, write_errors
 from ccrl_zoo.engine.drawing import Sampling
 from ccrl_zoo.engine.heads import Heads
+from ccrl_zoo.engine.layers import frozen_copy
 from ccrl_zoo.engine.plan import Plan
 from ccrl_zoo.engine.policy import Policy, load_model, path_maker
 from ccrl_zoo.engine.team import Team
@@ -54,4 +54,4 @@ class Learner:
                 pretrained.save(model, self._codec.tokenizer, folder)
 
     def _frozen_start(self) -> PreTrainedModel:
-        return self._adapter.switched_off() if self._adapter else copy.deepcopy(self._model).requires_grad_(False)
+        return self._adapter.switched_off() if self._adapter else frozen_copy(self._model)

@@ -7,12 +7,14 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
+from torch.nn import functional
 
 from ccrl_zoo.engine.attention import PADDING, Rule, mix, visibility_bias
 
 Ids = tuple[int, ...]
 Indices = NDArray[np.int64]
 
+ROW_BLOCK = 32
 PIECE = 128
 """Queries that attend together. Shorter pieces skip more of the hidden upper triangle but gather more keys."""
 TILE_PAIRS = 2**18
@@ -30,6 +32,11 @@ class Example:
     def inputs(self) -> Ids:
         """The tokens that the model reads: nothing is predicted from the last."""
         return (self.prompt + self.answer)[:-1]
+
+
+def rounded_up(entries: list[int]) -> list[int]:
+    """Filled with zeros to a whole number of row blocks: oneDNN builds a matrix kernel for each shape."""
+    return entries + [0] * (-len(entries) % ROW_BLOCK)
 
 
 def shared_length(first: Ids, second: Ids) -> int:
@@ -111,8 +118,9 @@ class Pack:
             pieces += _pieces(path, shared, len(example.prompt))
             self.paths.append(path)
             previous = inputs
-        self.tokens = torch.tensor([tokens], device=device)
-        self.positions = torch.tensor([positions], device=device)
+        self._real = len(tokens)
+        self.tokens = torch.tensor([rounded_up(tokens)], device=device)
+        self.positions = torch.tensor([rounded_up(positions)], device=device)
         self._tiles = [tuple(torch.from_numpy(i).to(device) for i in tile.indices()) for tile in _tiles(pieces)]
         self._biases: dict[tuple[int | None, int], list[Tensor]] = {}
         self._gathers: dict[int, tuple[Tensor, Tensor, Tensor]] = {}
@@ -149,7 +157,8 @@ class Pack:
                 torch.cat([(indices[:, None] * key_heads + head).flatten() for indices in side])
                 for side in zip(*self._tiles, strict=True)
             )
-            to_row = queries.argsort()[-self.tokens.numel() * key_heads :]  # padding is negative, and sorts first
+            to_row = queries.argsort()[-self._real * key_heads :]  # padding is negative, and sorts first
+            to_row = functional.pad(to_row, (0, (self.tokens.numel() - self._real) * key_heads))
             self._gathers[key_heads] = queries.clamp(min=0), keys.clamp(min=0), to_row
         return self._gathers[key_heads]
 

@@ -11,7 +11,7 @@ from transformers import AutoModelForCausalLM, PreTrainedModel
 
 from ccrl_zoo import pretrained
 from ccrl_zoo.batches import Outputs
-from ccrl_zoo.engine import probe
+from ccrl_zoo.engine import hardware, probe
 from ccrl_zoo.engine.budget import Budget
 from ccrl_zoo.engine.drawing import Completion, Request, Sampling
 from ccrl_zoo.engine.heads import Heads
@@ -25,6 +25,7 @@ log = logging.getLogger(__name__)
 
 def load_model(name: str, dtype: torch.dtype, device: torch.device) -> PreTrainedModel:
     """In evaluation mode, where it stays: dropout would make the sampler and the trainer two distributions."""
+    hardware.keep_freed_memory()
     model = pretrained.load_weights(AutoModelForCausalLM, name, "model.name", dtype=dtype)
     return cast(PreTrainedModel, model.to(device).eval())
 

@@ -93,7 +93,7 @@ class Stepper:
             if first:
                 self._take_as_old(rollout, now, rows)
             loss = assembly.loss_of(self.answerer.plugins.algo, rollout, targets, now, rows)
-            loss.backward()
+            self.learner.weights.backward(loss)
             total += loss.detach()
         return float(total)
 

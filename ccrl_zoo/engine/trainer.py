@@ -22,6 +22,7 @@ from ccrl_zoo.engine.stopping import stop_requests
 from ccrl_zoo.engine.team import Team
 from ccrl_zoo.errors import Interrupted, UserError
 from ccrl_zoo.plugin import Plugins
+from ccrl_zoo.reporting.report import write_report
 from ccrl_zoo.run_folder import RunFolder
 
 log = logging.getLogger(__name__)
@@ -81,6 +82,7 @@ class Trainer:
             self._evaluate()
             self._on_main(lambda: self._learner.export(self._folder.path))
             summary = self._on_main(self._folder.finish)
+            self._on_main(lambda: write_report(self._folder.path))
             return summary
         finally:
             if self._team.is_main:
@@ -159,8 +161,7 @@ class Trainer:
         ]:
             log.warning("This machine differs (%s), so rounding will differ from an unbroken run.", ", ".join(changed))
         self._step, self._evaluated_step = state["step"], state["evaluated_step"]
-        weights = {name: t for name, t in stored.tensors.items() if not name.startswith(checkpoints.PLUGIN)}
-        self._learner.weights.load_state_dict(weights)
+        self._learner.weights.load_state_dict(stored.tensors)
         rank = self._team.rank if self._team.rank < state["hardware"]["processes"] else 0
         checkpoints.restore_plugins(self._plugins, rank, Checkpoint(state["plugins"], stored.tensors))
 

@@ -1,7 +1,7 @@
 """The tuned path: packed rows, shared prompts, our own cache and sampler, and optionally compiled layers."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import torch
@@ -13,8 +13,9 @@ from ccrl_zoo.engine.decoding import Decoder
 from ccrl_zoo.engine.drawing import Completion, Request, Sampling
 from ccrl_zoo.engine.heads import Heads
 from ccrl_zoo.engine.network import Network
-from ccrl_zoo.engine.packing import Example, Pack
+from ccrl_zoo.engine.packing import Example, Pack, rounded_up
 from ccrl_zoo.engine.paths import Reading
+from ccrl_zoo.engine.projection import Projection
 from ccrl_zoo.engine.vocabulary import token_statistics
 
 
@@ -24,6 +25,7 @@ class TunedPath:
     def __init__(self, model: PreTrainedModel, *, compile_layers: bool = False, checkpointing: bool = False) -> None:
         self._model, self._compile_layers = model, compile_layers
         self._reader = Network(model)
+        self._projection = Projection(self._reader.output)
         if compile_layers:
             layers.wrap_layers(self._reader, compiled)
         if checkpointing:
@@ -33,11 +35,11 @@ class TunedPath:
         network = self._reader
         pack = Pack(examples, network.device)
         where = [path[len(example.prompt) - 1 :] for path, example in zip(pack.paths, examples, strict=True)]
-        index = torch.from_numpy(np.concatenate(where)).to(network.device)
-        tokens = torch.tensor([token for example in examples for token in example.answer], device=network.device)
+        answers = [token for example in examples for token in example.answer]
+        index, tokens = pack.tokens.new_tensor([rounded_up(np.concatenate(where).tolist()), rounded_up(answers)])
         hidden = network.hidden(pack.tokens, pack.positions, pack)[0].index_select(0, index)
-        logp, entropies = token_statistics(network.output(hidden), tokens, temperature, network.cap, entropy)
-        return Reading(tokens, hidden, logp, entropies)
+        logp, entropies = token_statistics(self._projection(hidden), tokens, temperature, network.cap, entropy)
+        return Reading(*(column[: len(answers)] for column in (tokens, hidden, logp, entropies)))
 
     def sample(
         self, requests: Sequence[Request], sampling: Sampling, heads: Heads, most_rows: int
@@ -55,6 +57,6 @@ class TunedPath:
         if network.device.type == "cpu" and torch.backends.mkldnn.is_available():
             layers.prepack_linears(network)
         if self._compile_layers:
-            layers.wrap_layers(network, compiled)
+            layers.wrap_layers(network, partial(compiled, eager_rounding=False))
         layers.route_layouts(network)
         return network

@@ -1,104 +1,129 @@
-"""fp32 master weights and their optimiser. The model computes on a working copy in the hardware's precision."""
+"""fp32 master weights and their Adam state. The model computes on a working copy in the hardware's precision."""
 
+import math
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from functools import partial
 
 import torch
 from torch import Tensor, nn
+from torch.optim.adam import adam
 
 from ccrl_zoo.config import TrainConfig
 from ccrl_zoo.engine.team import Team
 from ccrl_zoo.errors import UserError
+
+LOW_PRECISION_SUMS = 8
+"""Micro-batches that add up in bf16 before their sum moves to fp32, which keeps the sum's rounding under 1%."""
+CPU_CHUNK, DEVICE_CHUNK = 2**20, 2**26
+"""Elements updated at a time, so that a step of few micro-batches never holds a whole fp32 gradient."""
+ADAM = {"beta1": 0.9, "beta2": 0.999, "eps": 1e-8, "weight_decay": 0.0, "amsgrad": False, "maximize": False}
+
+
+class Trained:
+    """One trained tensor. What lasts is allocated here, once, so that it does not fragment the activations' memory."""
+
+    def __init__(self, weight: nn.Parameter, dtype: torch.dtype) -> None:
+        self.weight, self.master = weight, weight.detach()
+        weight.data = self.master.to(dtype)
+        weight.grad = self._gradient = torch.zeros_like(weight)
+        self._sum: Tensor | None = None
+        self.state = {"weight": self.master} | {key: torch.zeros_like(self.master) for key in ("exp_avg", "exp_avg_sq")}
+
+    @property
+    def gradient(self) -> Tensor:
+        return self._gradient if self._sum is None else self._sum
+
+    def widen(self) -> None:
+        """Moves the gradient so far into an fp32 sum."""
+        if self._gradient.dtype != torch.float32:
+            self._sum = self._gradient.float() if self._sum is None else self._sum.add_(self._gradient)
+            self._gradient.zero_()
+
+    def chunks(self, *tensors: Tensor) -> Iterator[tuple[Tensor, ...]]:
+        size = CPU_CHUNK if self.master.is_cpu else DEVICE_CHUNK
+        return zip(*(tensor.detach().view(-1).split(size) for tensor in tensors), strict=True)
+
+    def update(self, rate: float, scale: float, earlier_updates: int) -> None:
+        tensors = (self.weight, self.gradient, *self.state.values())
+        for working, gradient, master, average, square in self.chunks(*tensors):
+            count = master.new_full((), earlier_updates)
+            adam(
+                [master], [gradient.float().mul_(scale)], [average], [square], [], [count], fused=True, lr=rate, **ADAM
+            )  # type: ignore[arg-type]
+            working.copy_(master)
+        self._gradient.zero_()
+        self._sum = None
 
 
 class Weights:
     def __init__(self, model: nn.Module, heads: nn.Module, dtype: torch.dtype, config: TrainConfig, team: Team) -> None:
         """Takes the model's trainable fp32 weights as masters, and leaves it a copy of them in `dtype`."""
         self._config, self._team = config, team
-        self._copies: list[tuple[Tensor, Tensor]] = []
-        policy = {
-            name: self._master(weight, dtype) for name, weight in model.named_parameters() if weight.requires_grad
-        }
-        critics = {f"heads.{name}": weight for name, weight in heads.named_parameters()}
-        self.masters: dict[str, Tensor] = policy | critics
-        groups = [{"params": list(policy.values())}, {"params": list(critics.values())}]
-        self._optimizer = torch.optim.AdamW(groups, weight_decay=0.0, fused=True)
+        self._policy = {name: Trained(each, dtype) for name, each in model.named_parameters() if each.requires_grad}
+        critics = {f"heads.{name}": Trained(each, torch.float32) for name, each in heads.named_parameters()}
+        self._trained = self._policy | critics
+        self._passes = self._updates = 0
+        for module in model.modules():
+            if isinstance(module, nn.Embedding) and module.weight.is_cpu:
+                module.sparse = True  # a pass touches few rows, and only those are added to the dense gradient
 
-    def _master(self, weight: nn.Parameter, dtype: torch.dtype) -> Tensor:
-        if dtype == torch.float32:
-            return weight
-        master = weight.detach()
-        weight.data = master.to(dtype)
-        weight.register_post_accumulate_grad_hook(partial(_move_gradient, master))
-        self._copies.append((weight, master))
-        return master
+    def backward(self, loss: Tensor) -> None:
+        if self._passes and self._passes % LOW_PRECISION_SUMS == 0:
+            self._widen()
+        loss.backward()
+        self._passes += 1
 
     def gradients(self) -> dict[str, Tensor]:
         """What the backward passes of all processes add up to. Call it once an update."""
-        for master in self.masters.values():
-            if master.grad is None:
-                master.grad = torch.zeros_like(master)
-        gradients = {name: master.grad for name, master in self.masters.items() if master.grad is not None}
+        if self._passes > LOW_PRECISION_SUMS or self._team.size > 1:
+            self._widen()
+        self._passes = 0
+        gradients = {name: each.gradient for name, each in self._trained.items()}
         self._team.sum_in_place(gradients.values())
         return gradients
 
     def update(self, step: int) -> float:
         """One optimiser step during training step `step`. Returns the gradient's norm."""
         config = self._config
-        norm = torch.nn.utils.get_total_norm(self.gradients().values())
-        if not norm.isfinite():
+        self.gradients()
+        parts = [part for each in self._trained.values() for (part,) in each.chunks(each.gradient)]
+        norm = float(torch.stack([torch.linalg.vector_norm(part, dtype=torch.float32) for part in parts]).norm())
+        if not math.isfinite(norm):
             raise UserError(
                 f"The gradient is not finite at step {step}, so no weight was changed.\n"
                 "Check the algorithm's loss and the size of the rewards, or lower train.lr."
             )
-        ramp = min(1.0, step / (config.warmup + 1))
-        for group, rate in zip(self._optimizer.param_groups, (config.lr * ramp, config.head_lr), strict=True):
-            group["lr"] = rate
-        if norm > config.max_grad_norm:
-            torch._foreach_mul_([master.grad for master in self.masters.values()], config.max_grad_norm / float(norm))
-        self._optimizer.step()
-        self._optimizer.zero_grad()
-        self._refresh()
-        return float(norm)
+        rate = config.lr * min(1.0, step / (config.warmup + 1))
+        scale = config.max_grad_norm / max(norm, config.max_grad_norm)
+        for name, each in self._trained.items():
+            each.update(rate if name in self._policy else config.head_lr, scale, self._updates)
+        self._updates += 1
+        return norm
 
     def state_dict(self) -> dict[str, Tensor]:
-        state = {f"weight/{name}": master.detach() for name, master in self.masters.items()}
-        for name, master in self.masters.items():
-            state |= {f"{key}/{name}": value for key, value in self._optimizer.state.get(master, {}).items()}
-        return state
+        state = {f"{key}/{name}": value for name, each in self._trained.items() for key, value in each.state.items()}
+        return state | {"updates": torch.tensor(self._updates)}
 
     @torch.no_grad()
     def load_state_dict(self, state: Mapping[str, Tensor]) -> None:
-        for key in state:
-            kind, name = key.split("/", 1)
-            master = self.masters[name]
-            if kind == "weight":
-                master.copy_(state[key])
-            else:
-                self._optimizer.state[master][kind] = state[key].to(master.device, copy=True)
-        self._refresh()
+        self._updates = int(state["updates"])
+        for name, each in self._trained.items():
+            for key, value in each.state.items():
+                value.copy_(state[f"{key}/{name}"])
+            each.weight.copy_(each.master)
 
     @contextmanager
     def masters_in_model(self) -> Iterator[None]:
         """Lends the model its fp32 weights, for saving."""
-        working = [weight.data for weight, _ in self._copies]
-        for weight, master in self._copies:
-            weight.data = master
+        working = [each.weight.data for each in self._policy.values()]
+        for each in self._policy.values():
+            each.weight.data = each.master
         try:
             yield
         finally:
-            for (weight, _), data in zip(self._copies, working, strict=True):
-                weight.data = data
+            for each, data in zip(self._policy.values(), working, strict=True):
+                each.weight.data = data
 
-    @torch.no_grad()
-    def _refresh(self) -> None:
-        for weight, master in self._copies:
-            weight.copy_(master)
-
-
-def _move_gradient(master: Tensor, weight: Tensor) -> None:
-    """Micro-batches add up in fp32, and no low-precision gradient outlives its layer's backward pass."""
-    assert weight.grad is not None
-    master.grad = weight.grad.float() if master.grad is None else master.grad.add_(weight.grad)
-    weight.grad = None
+    def _widen(self) -> None:
+        for each in self._policy.values():
+            each.widen()

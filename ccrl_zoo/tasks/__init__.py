@@ -1,4 +1,7 @@
-"""One module for each `task=`. It has `run(job)`, and may have a dataclass `Options`, set as `<task>.<field>=`."""
+"""One module for each `task=`, with a function `run(job)`.
+
+It may also have a dataclass `Options`, set as `<task>.<field>=`, and a dict `DEFAULTS` for the shared settings.
+"""
 
 from dataclasses import dataclass
 from typing import Generic, TypeVar

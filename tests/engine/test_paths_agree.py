@@ -41,7 +41,9 @@ def some_examples():
 
 def gradient(model, logp):
     weights = torch.randn(len(logp), generator=torch.Generator().manual_seed(0))
-    return torch.autograd.grad(logp @ weights, list(model.parameters()))
+    model.zero_grad()
+    (logp @ weights).backward()
+    return [weight.grad for weight in model.parameters()]
 
 
 @pytest.mark.parametrize(("architecture", "path"), CASES)
@@ -136,7 +138,10 @@ def test_micro_batches_hold_every_row_once_within_the_budget(examples, budget):
     split = list(micro_batches(examples, budget, packed=True))
     assert sorted(row for batch in split for row in batch) == list(range(len(examples)))
     for batch in split:
-        assert len(batch) == 1 or Pack([examples[row] for row in batch], torch.device("cpu")).tokens.numel() <= budget
+        assert (
+            len(batch) == 1
+            or Pack([examples[row] for row in batch], torch.device("cpu")).tokens.numel() < budget + packing.ROW_BLOCK
+        )
 
 
 @pytest.fixture(scope="module")
@@ -156,8 +161,8 @@ def test_any_packing_equals_padding(windowed, examples):
 
 
 def test_a_prompt_is_computed_once_for_all_its_answers():
-    examples = [Example(tuple(range(50)), (first, 1, 2)) for first in range(4)]
-    assert Pack(examples, torch.device("cpu")).tokens.numel() == 50 + 4 * 2
+    examples = [Example(tuple(range(56)), (first, 1, 2)) for first in range(4)]
+    assert Pack(examples, torch.device("cpu")).tokens.numel() == 56 + 4 * 2
 
 
 @pytest.mark.parametrize("architecture", TUNED)

@@ -1,0 +1,6 @@
+# @package _global_
+defaults:
+  - override /reward: single
+
+reward:
+  index: RDFRE
