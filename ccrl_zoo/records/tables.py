@@ -13,6 +13,7 @@ from ccrl_zoo.records.record import Record
 _log = logging.getLogger(__name__)
 _SEPARATORS = ",;\t|"
 _NO_SEPARATOR = "\x1f"  # In a table of one column, commas and semicolons are text.
+_FENCE = "```"  # Around a table that was copied from a chat or a README.
 _HEADER_WITHIN = 20  # lines
 
 
@@ -23,7 +24,7 @@ def read_table(lines: Lines, wanted: Sequence[str]) -> Iterator[Record]:
     needed = 1 + min(place for place, name in enumerate(header) if _is_one_of(name, wanted))
     blank = 0
     for line in lines:
-        if not line.replace(separator, "").strip():
+        if not line.replace(separator, "").strip() or line.strip() == _FENCE:
             blank += 1
             continue
         start = lines.number

@@ -1,11 +1,12 @@
 """task=score from the command line, and what the reward and its guards add to a training step."""
 
 import json
-import os
 import random
 import subprocess
 import sys
+import time
 
+import psutil
 import pytest
 from explanations import SENSIBLE
 from gaming import sentences_of
@@ -23,10 +24,14 @@ def paragraphs(count, draw):
 
 
 def peak_megabytes(*arguments):
-    process = subprocess.Popen([sys.executable, "-m", "ccrl_zoo", "task=score", *arguments], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0
-    return usage.ru_maxrss / 1024
+    """Sampled, because the peak that the system reports for a child starts at its parent's size."""
+    process = psutil.Popen([sys.executable, "-m", "ccrl_zoo", "task=score", *arguments], stdout=subprocess.DEVNULL)
+    peak = 0
+    while process.poll() is None:
+        peak = max(peak, process.memory_info().rss)
+        time.sleep(0.01)
+    assert process.returncode == 0
+    return peak / 2**20
 
 
 def test_one_paragraph_takes_under_two_seconds(benchmark):
@@ -35,12 +40,13 @@ def test_one_paragraph_takes_under_two_seconds(benchmark):
 
 
 @pytest.mark.parametrize("count", [24_000, 240_000])
-def test_many_texts_stream(benchmark, tmp_path, count):
+def test_many_texts_stream_in_flat_memory(benchmark, tmp_path, count):
     with (tmp_path / "in.jsonl").open("w") as file:
         file.writelines(json.dumps({"text": text}) + "\n" for text in paragraphs(count, random.Random(0)))
     arguments = (f"input={tmp_path / 'in.jsonl'}", f"output={tmp_path / 'out.csv'}")
     benchmark.extra_info["peak_megabytes"] = peak = benchmark.pedantic(peak_megabytes, arguments)
     print(f"{count:,} texts: {peak:.0f} MB at most")
+    assert peak < 100
     with (tmp_path / "out.csv").open() as file:
         assert sum(1 for _ in file) == 1 + count
 

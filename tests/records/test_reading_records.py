@@ -49,13 +49,14 @@ def test_ways_of_saving_give_the_clean_texts(tmp_path, name, content, save):
         'id;text\n1;"Cats sleep, a lot; don\u2019t they?"\n2;"Dogs say ""woof""."\n',
         TSV,
         "sep=,\n" + CSV,
+        f"```csv\n{CSV}```\n",
         "Readings, week 3\n,\n" + CSV,
         CSV.replace("\n", ",,\n") + ",,,\n",
         CSV.replace(',"', ', "'),
         CSV.replace("id,", ","),
         'text\nCats sleep, a lot; don\u2019t they?\n"Dogs say ""woof""."\n',
     ],
-    ids=["semicolons", "tabs", "sep line", "title", "spare cells", "spaces", "unnamed column", "one column"],
+    ids=["semicolons", "tabs", "sep line", "fence", "title", "spare cells", "spaces", "unnamed column", "one column"],
 )
 def test_spreadsheet_habits_give_the_clean_texts(tmp_path, content):
     assert texts(read(tmp_path, "a.csv", content)) == TEXTS
