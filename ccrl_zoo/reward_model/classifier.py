@@ -8,6 +8,7 @@ from typing import Any, Self
 
 import torch
 from jinja2 import TemplateError
+from safetensors import SafetensorError
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
@@ -104,7 +105,10 @@ class Classifier:
 
     def save(self, folder: Path) -> None:
         setattr(self.model.config, CONFIG_KEY, {"format": FORMAT, "offset": self._offset})
-        pretrained.save(self.model, self.tokenizer, folder)
+        try:
+            pretrained.save(self.model, self.tokenizer, folder)
+        except (OSError, SafetensorError) as error:
+            raise UserError(f"Cannot write the reward model to {folder.parent}: {error}") from error
 
     @property
     def _padding(self) -> int:

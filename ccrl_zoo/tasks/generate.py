@@ -16,7 +16,7 @@ from ccrl_zoo.tasks import Job
 
 log = logging.getLogger(__name__)
 
-MAX_ANSWERS = 50_000_000
+MAX_ANSWERS = 10_000_000
 MAX_UNSAVED = 10_000
 
 

@@ -13,6 +13,7 @@ from rich.console import Console
 from rich.table import Column, Table
 
 from ccrl_zoo import settings
+from ccrl_zoo.config import Config
 from ccrl_zoo.errors import UserError
 from ccrl_zoo.records.reading import Records
 from ccrl_zoo.reward_model.options import Options
@@ -33,7 +34,7 @@ def run(job: Job[Options]) -> None:
     config, options = job.config, job.options
     if not config.input:
         raise UserError("Nothing to learn from. Give input=FILE, with several answers to each prompt (task=generate).")
-    output = _free_folder(config.output or config.run_dir)
+    output = _free_folder(config)
     with Console(stderr=True).status("Scoring"):
         rated = read_rated(Records(Path(config.input).expanduser()), job.plugins.reward, options)
     parts = split(rated, options.k, options.holdout, options.unseen_concept, config.seed)
@@ -43,14 +44,16 @@ def run(job: Job[Options]) -> None:
 
     output.parent.mkdir(parents=True, exist_ok=True)
     with written_whole(output.resolve()) as draft:
-        draft.mkdir()
+        draft.mkdir(exist_ok=True)  # A killed command may have left it.
         agreements = learn(parts, config, options, draft, _facts(job))
     _show(agreements)
     log.info(f"Wrote {output}. Train against it with: reward=model {shlex.quote(f'reward.name={output}')}")
 
 
-def _free_folder(given: str | None) -> Path:
-    folder = Path(given or f"runs/{datetime.now():%Y-%m-%d_%H-%M-%S}_reward").expanduser()
+def _free_folder(config: Config) -> Path:
+    """Without an output it lies in the run's folder, which a sweep gives to each job."""
+    run_dir = config.run_dir or f"runs/{datetime.now():%Y-%m-%d_%H-%M-%S}"
+    folder = Path(config.output or f"{run_dir}/reward_model").expanduser()
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise UserError(f"{folder} exists, and is not an empty folder.\nGive another output, or delete that one.")
     return folder
@@ -78,13 +81,14 @@ def _facts(job: Job[Options]) -> dict[str, Any]:
 
 
 def _show(agreements: Mapping[str, "Agreement"]) -> None:
-    titles = ("Answers", "Pairs", "In order", "Pearson", "Spearman", "Within prompts")
+    titles = ("Answers", "Pairs", "In order", "Pearson", "Spearman", "Within")
     columns = (Column(title, justify="right") for title in titles)
     table = Table("Tested on", *columns, box=box.SIMPLE_HEAD, pad_edge=False)
+    table.caption = "Correlations are with the true score. Within: Pearson's, within prompts."
     for name, found in agreements.items():
         correlations = (found.pearson, found.spearman, found.pearson_within_prompts)
         table.add_row(
-            "held-out answers" if name == "held_out" else "unseen concept",
+            "held out" if name == "held_out" else "unseen concept",
             f"{found.answers:,}",
             f"{found.pairs:,}",
             "-" if found.accuracy is None else f"{found.accuracy:.1%}",

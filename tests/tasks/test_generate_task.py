@@ -1,6 +1,8 @@
 import csv
 import json
 import shutil
+import subprocess
+import sys
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -180,3 +182,19 @@ def test_a_mistake_is_named_and_leaves_no_file(generate, arguments, message):
     code, printed = generate(*arguments)
     assert (code, message in printed) == (1, True), printed
     assert not [path for path in Path().rglob("*") if path.is_file()]
+
+
+def test_two_processes_write_the_file_of_one(generate, tiny):
+    generate("generate.samples=9")
+    settings = ("model.precision=fp32", "rollout.max_new_tokens=20", "generate.samples=9", "shaper=[finish]")
+    launcher = (
+        sys.executable,
+        "-m",
+        "torch.distributed.run",
+        "--standalone",
+        "--local-addr=127.0.0.1",
+        "--nproc-per-node=2",
+    )
+    command = ("-m", "ccrl_zoo", "task=generate", f"model.name={tiny}", "prompts.concepts=[cat,dog]", *settings)
+    subprocess.run([*launcher, *command, "output=shared.jsonl"], check=True, timeout=120)
+    assert sampled("shared.jsonl") == sampled()

@@ -111,3 +111,15 @@ def test_a_mistake_is_named_and_leaves_no_model(cli, answers, encoder, arguments
     assert code == 1
     assert message in printed
     assert not list(Path().glob("out/*"))
+
+
+def test_a_sweep_trains_a_model_for_each_reward(cli, answers, encoder):
+    sweep = ("-m", "reward=soft,hard", "hydra.sweep.dir=sweep", "output=null", "train_reward.k=2")
+    code, printed = cli(*sweep, *TRAIN[:2], f"model.name={encoder}")
+    assert code == 0, printed
+    summaries = Path("sweep").glob("*/reward_model/reward_model.json")
+    assert sorted(json.loads(file.read_text())["reward"]["name"] for file in summaries) == ["hard", "soft"]
+
+
+def test_the_default_base_is_a_small_encoder_and_not_the_policy(cli):
+    assert "name: sentence-transformers/all-MiniLM-L6-v2" in cli("task=train_reward", "--cfg", "job")[1]
