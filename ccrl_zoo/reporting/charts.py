@@ -1,42 +1,22 @@
 """What the plots show: Figure 1 and its kin, as numbers."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from itertools import accumulate
+from math import hypot, sqrt
 from statistics import fmean
 
 from ccrl_zoo.reporting.columns import DIST_SENT, SELF_BLEU
+from ccrl_zoo.reporting.document import Chart, Point, Series
 from ccrl_zoo.reporting.groups import Group, grouped
-from ccrl_zoo.reporting.run_tables import DIVERSITY, REWARD
+from ccrl_zoo.reporting.run_tables import DIVERSITY, shares_reward
 from ccrl_zoo.reporting.runs import Figures, Run
 from ccrl_zoo.reporting.statistics import Estimate, estimate
 
-MOST_POINTS = 60
-Point = tuple[Estimate, Estimate]
+MOST_POINTS = 40
+_POOLED = 3
 
 _COMPLETIONS = "Sampled completions"
 _KL = "KL from the untrained model (nats)"
-
-
-@dataclass(frozen=True)
-class Series:
-    label: str
-    style: int
-    """A group has the same one in every chart."""
-    points: list[Point]
-
-
-@dataclass(frozen=True)
-class Chart:
-    name: str
-    """Of its files."""
-    title: str
-    note: str
-    x_label: str
-    y_label: str
-    series: list[Series]
-    is_path: bool = False
-    """A path joins evaluations, and has error bars at its end. A curve has a band."""
 
 
 def charts_of(groups: Sequence[Group]) -> list[Chart]:
@@ -53,7 +33,7 @@ def charts_of(groups: Sequence[Group]) -> list[Chart]:
         note = f"Evaluations, from the untrained model (hollow) to the last (filled).{scales}"
         return Chart(name, title, note, label, "Evaluation reward", series(lambda runs: _path(runs, x), among), True)
 
-    scales = " The rewards differ, and so do their scales." * (len(grouped(groups, lambda g: g.part(*REWARD))) > 1)
+    scales = " The rewards differ, and so do their scales." * (not shares_reward(groups))
     budget, reward = ("completions", _COMPLETIONS), ("reward", "Training reward")
     charts = [
         curve("figure1", "Reward by sampled completions", budget, reward, f"Opponents count as completions.{scales}"),
@@ -86,7 +66,13 @@ def _curve(runs: Sequence[Run], cost: str, figure: str) -> list[Point]:
         known = ([step[figure] for step in run.steps[span] if figure in step] for run in runs)
         if means := [fmean(values) for values in known if values]:
             points.append((estimate([fmean(total[span]) for total in totals]), estimate(means)))
-    return points
+    return [(x, _steadied(y, points[max(at - _POOLED, 0) : at + _POOLED + 1])) for at, (x, y) in enumerate(points)]
+
+
+def _steadied(value: Estimate, neighbours: Sequence[Point]) -> Estimate:
+    """A variance from a few seeds jumps about, so a point's is pooled with its neighbours'."""
+    margins = [y.margin for _, y in neighbours if y.margin is not None]
+    return value if value.margin is None else Estimate(value.mean, hypot(*margins) / sqrt(len(margins)))
 
 
 def _path(runs: Sequence[Run], figure: str) -> list[Point]:

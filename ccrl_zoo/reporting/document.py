@@ -3,10 +3,42 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from ccrl_zoo.reporting.charts import Chart
+from ccrl_zoo.reporting.statistics import Estimate
 from ccrl_zoo.reporting.tables import Table
 
 EXAMPLE_PROMPTS = 4
+_MOST_BANDS = 8  # more would hide the lines
+Point = tuple[Estimate, Estimate]
+
+
+@dataclass(frozen=True)
+class Series:
+    label: str
+    style: int
+    """A group has the same one in every chart."""
+    points: list[Point]
+
+
+@dataclass(frozen=True)
+class Chart:
+    name: str
+    """Of its files."""
+    title: str
+    note: str
+    x_label: str
+    y_label: str
+    series: list[Series]
+    is_path: bool = False
+    """A path joins evaluations, and has error bars at its end. A curve has a band."""
+
+    @property
+    def shows_intervals(self) -> bool:
+        return len(self.series) <= _MOST_BANDS and any(y.margin for each in self.series for _, y in each.points)
+
+    @property
+    def caption(self) -> str:
+        intervals = f" {'Bars' if self.is_path else 'Bands'} are 95% intervals over seeds."
+        return self.note + intervals * self.shows_intervals
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,8 @@ import matplotlib as mpl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from ccrl_zoo.reporting.charts import Chart, Series
+from ccrl_zoo.reporting.document import Chart, Series
 
 IMAGE_FORMATS = ("pdf", "png", "svg")
 
@@ -20,12 +19,13 @@ IMAGE_FORMATS = ("pdf", "png", "svg")
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555", "#882255")
 _DASHES = ((), (4, 1.5), (1, 1.2), (5, 1.2, 1, 1.2))
 _MARKERS = "os^DvPX"
-_MOST_BANDS = 8
 _LEGEND_ROWS = 16
 _STYLE: dict[Any, Any] = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.edgecolor": "#8b949e",
+    "axes.formatter.useoffset": False,
+    "axes.formatter.limits": (-9, 9),
     "axes.grid": True,
     "axes.axisbelow": True,
     "grid.color": "#e9ebed",
@@ -80,13 +80,11 @@ def _drawn(chart: Chart) -> Iterator[Figure]:
         figure = Figure(figsize=(4.8, 3.3))
         axes = figure.add_axes((0.155, 0.145, 0.805, 0.825))
         axes.set(xlabel=chart.x_label, ylabel=chart.y_label)
-        for axis in (axes.xaxis, axes.yaxis):
-            axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-            axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:z,.7g}".replace("-", "\N{MINUS SIGN}")))
+        axes.locator_params(nbins=6, steps=[1, 2, 5, 10])
         for series in chart.series:
             _draw_means(axes, series, chart.is_path)
         _fix_limits(axes, chart)
-        for series in chart.series if len(chart.series) <= _MOST_BANDS else ():
+        for series in chart.series if chart.shows_intervals else ():
             (_draw_bars if chart.is_path else _draw_band)(axes, series)
         yield figure
 
@@ -108,8 +106,7 @@ def _draw_means(axes: Axes, series: Series, is_path: bool) -> None:
 
 def _fix_limits(axes: Axes, chart: Chart) -> None:
     """By the means: with two seeds an interval is so wide that it would flatten them."""
-    has_intervals = any(y.margin for series in chart.series for _, y in series.points)
-    room = 0.18 if has_intervals else 0.06
+    room = 0.15 if chart.shows_intervals else 0.06
     axes.margins(room if chart.is_path else 0.02, room)
     axes.autoscale_view()
     axes.set_autoscale_on(False)

@@ -12,6 +12,7 @@ from ccrl_zoo.reporting.statistics import samples_of
 from ccrl_zoo.reporting.tables import Entrant, Table, tabulate
 
 TITLE = "Readability by enhancement prompt"
+SECTION = "Enhancement prompt"
 _BASIC_END = BASIC.partition("}")[2]
 
 
@@ -31,7 +32,7 @@ def enhancement_table(model: str, answers: Sequence[Mapping[str, Any]]) -> list[
     entrants = [
         Entrant(model, scores[name], len(found[name]))
         if name == "none"
-        else Entrant(name, scores[name], len(found[name]), scores.get("none", {}), "Enhancement prompt")
+        else Entrant(name, scores[name], len(found[name]), scores.get("none", {}), SECTION)
         for name in names
     ]
     note = "The untrained model. Here n counts answers, intervals are over them, and changes are from the basic prompt."

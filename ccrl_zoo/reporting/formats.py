@@ -2,26 +2,39 @@
 
 import os
 from base64 import b64encode
+from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined, select_autoescape
 
 from ccrl_zoo.errors import UserError
-from ccrl_zoo.records.writing import ROW_SUFFIXES, replacing, write_rows
+from ccrl_zoo.records.writing import ROW_SUFFIXES, check_output, replacing, write_rows
 from ccrl_zoo.reporting import escaping
-from ccrl_zoo.reporting.charts import Chart
-from ccrl_zoo.reporting.document import Document
+from ccrl_zoo.reporting.document import Chart, Document
+from ccrl_zoo.reporting.tables import WINNER, Table
 from ccrl_zoo.run_folder import written_whole
 
-PAGE_SUFFIXES = (".html", ".md", ".tex")
-SUFFIXES = (*PAGE_SUFFIXES, *ROW_SUFFIXES)
+_SUFFIXES = (".html", ".md", ".tex", *ROW_SUFFIXES)
+_FOLDER_SUFFIXES = (".html", ".md", ".tex", ".csv")
 
 
 def is_folder(output: Path) -> bool:
     """Whether `output` names a folder for every format, and not one file. `v1.2` does; `report.pdf` does not."""
     return os.path.isdir(output) or not output.suffix[1:].isalpha()  # noqa: PTH112 (no error on a long name)
+
+
+def check(output: Path, inputs: Iterable[Path]) -> None:
+    """Refuses, before any work, an output of an unknown kind or one that would replace an input."""
+    files = [output / f"report{suffix}" for suffix in _FOLDER_SUFFIXES] if is_folder(output) else [output]
+    sources = list(inputs)
+    for file in files:
+        check_output(file, _SUFFIXES, sources)
+
+
+def written(output: Path) -> str:
+    return f"{output / 'report.html'}, with the other formats beside it" if is_folder(output) else str(output)
 
 
 def write(document: Document, output: Path) -> None:
@@ -31,13 +44,13 @@ def write(document: Document, output: Path) -> None:
 def write_file(document: Document, path: Path, *, with_images: bool = False) -> None:
     suffix = path.suffix.lower()
     if suffix in ROW_SUFFIXES:
-        write_rows(path, _records(document))
+        write_rows(path, _records(document.tables))
     else:
         _render(f"report{suffix}", path, document=document, with_images=with_images)
 
 
 def write_folder(document: Document, folder: Path) -> None:
-    for suffix in (*PAGE_SUFFIXES, ".csv"):
+    for suffix in _FOLDER_SUFFIXES:
         write_file(document, folder / f"report{suffix}", with_images=True)
     for table in document.tables:
         write_rows(folder / f"{table.name}.csv", table.records())
@@ -46,11 +59,12 @@ def write_folder(document: Document, folder: Path) -> None:
         _write_images(chart, folder)
 
 
-def _records(document: Document) -> list[dict[str, Any]]:
-    """One record for each label, with its columns from all tables."""
-    merged: dict[str, dict[str, Any]] = {}
-    for record in (record for table in document.tables for record in table.records()):
-        merged.setdefault(record["label"], {}).update(record)
+def _records(tables: Sequence[Table]) -> list[dict[str, Any]]:
+    """One record for each row label, with its columns from all the tables."""
+    merged: dict[tuple[str, str], dict[str, Any]] = {}
+    for table in tables:
+        for record in table.records():
+            merged.setdefault((table.baseline, record["label"]), {}).update(record)
     return list(merged.values())
 
 
@@ -63,13 +77,14 @@ def _render(template: str, path: Path, **values: Any) -> None:
 @cache
 def _templates() -> Environment:
     templates = Environment(
-        loader=PackageLoader(__package__),
+        loader=ChoiceLoader([PackageLoader(__package__), PackageLoader("ccrl_zoo.editor")]),
         autoescape=select_autoescape(),
         undefined=StrictUndefined,
         trim_blocks=True,
         keep_trailing_newline=True,
     )
     templates.filters.update(md=escaping.markdown, tex=escaping.latex, image=_image_address, look=_look)
+    templates.globals.update(winner=WINNER)
     return templates
 
 

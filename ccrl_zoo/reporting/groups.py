@@ -1,7 +1,7 @@
 """Groups runs that differ only in their seed, names the groups, and says what is wrong with them."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePath
@@ -17,7 +17,7 @@ _LONGEST_VALUE = 40
 _LONGEST_ACRONYM = 5
 
 
-@dataclass
+@dataclass(eq=False)
 class Group:
     runs: list[Run]
     label: str = ""
@@ -45,12 +45,10 @@ def group_runs(runs: Sequence[Run]) -> list[Group]:
     """Groups with settings come first. After them stand jobs that left no run and match none."""
     by_settings = grouped((run for run in runs if run.stored), lambda run: frozenset(run.settings.items()))
     groups = [Group(members) for members in by_settings.values()]
-    keys = _telling_keys(groups)
-    groups.sort(key=lambda group: [_natural(group.settings.get(key, "")) for key in keys])
-    for group in groups:
-        group.label = _label(group, keys)
-    for group in (group for alike in grouped(groups, lambda g: g.label).values() if alike[1:] for group in alike):
-        group.label += f" ({group.runs[0].path.name})"  # shortening made their labels equal
+    varied = differing_keys(groups)
+    groups.sort(key=lambda group: [_natural(group.settings.get(key, "")) for key in varied])
+    for group, label in zip(groups, distinct_labels(groups, ("",), lambda one: _headline(one, varied)), strict=True):
+        group.label = label
     groups += _place_jobs(groups, [run for run in runs if not run.stored])
     seeds = {run.seed for run in runs if run.seed is not None}
     for group in groups:
@@ -84,23 +82,26 @@ def describe(group: Group, key: str) -> str:
     return f"{re.sub(r'^(choices|train|rollout|algo|prompts|versions)[.]', '', key)}={short}"
 
 
-def _telling_keys(groups: Sequence[Group]) -> list[str]:
-    """The differing settings, without those that follow from earlier ones, as a reward's guards do."""
-    keys: list[str] = []
-    told_apart = 1
-    for key in differing_keys(groups):
-        kinds = len({tuple(group.settings.get(each) for each in (*keys, key)) for group in groups})
-        if kinds > told_apart:
-            keys.append(key)
-            told_apart = kinds
-    return keys
+def distinct_labels(groups: Sequence[Group], prefixes: tuple[str, ...], name: Callable[[Group], str]) -> list[str]:
+    """Each group's name, with as many of its settings as it takes to tell the groups apart."""
+    labels = [name(group) for group in groups]
+    for key in (key for key in differing_keys(groups) if key.startswith(prefixes)):
+        longer = [
+            f"{label}, {describe(group, key)}" if key in group.settings else label
+            for label, group in zip(labels, groups, strict=True)
+        ]
+        if len(set(longer)) > len(set(labels)):
+            labels = longer
+    repeated = {label for label, count in Counter(labels).items() if count > 1}  # shortened until they were equal
+    return [f"{label} ({place})" if label in repeated else label for place, label in enumerate(labels, 1)]
 
 
-def _label(group: Group, keys: Sequence[str]) -> str:
-    if "reward.index" in keys and "reward.index" in group.settings:
-        keys = ["choices.reward" if key == "reward.index" else key for key in keys]
-    own = [describe(group, key) for key in dict.fromkeys(keys) if key in group.settings]
-    return ", ".join(own) or describe(group, "choices.algo")
+def _headline(group: Group, varied: Sequence[str]) -> str:
+    """The algorithm; the reward, where that differs; or both."""
+    keys = ["choices.reward"] if {"choices.reward", "reward.index"} & set(varied) else []
+    if "choices.algo" in varied or not keys:
+        keys.insert(0, "choices.algo")
+    return ", ".join(describe(group, key) for key in keys)
 
 
 def _natural(value: str) -> tuple[float, str]:

@@ -15,13 +15,10 @@ from ccrl_zoo.reporting.statistics import numbers
 from ccrl_zoo.reporting.tables import MISSING, Table
 
 PAGE = "report.html"
-_OVER_SEEDS = (
-    "n counts finished seeds, and ± is a 95% interval over them (Student's t). "
-    "Changes are paired by seed. Bold marks a row whose lead over every other has an interval that excludes zero."
-)
+_OVER_SEEDS = "n counts finished seeds, and ± is a 95% interval over them (Student's t)."
 _OVER_ANSWERS = (
-    "With one seed, ± is a 95% interval over the evaluation answers, where each answer has the score. "
-    "It says nothing of how another seed would train, so no winner is marked: for that, sweep seed=0,1,2."
+    "n counts seeds. With one, ± is a 95% interval over the evaluation answers, for scores that each answer has. "
+    "Another seed would train differently, so trained models are not ranked: for that, sweep seed=0,1,2."
 )
 
 
@@ -36,15 +33,17 @@ def report_of(folder: Path) -> Document:
     every_group = group_runs(runs)
     groups = [group for group in every_group if group.settings]
     varied = differing_keys(groups)
+    tables, examples = [*_enhancement_table(groups, varied), *run_tables(groups)], _examples(groups)
+    damaged = [f"{run.path / 'samples.jsonl'} is damaged, and is left out." for run in runs if run.has_damaged_answers]
     return Document(
         title=f"Report on {folder.resolve().name}",
         summary=_summary(runs, groups, varied),
-        baseline="the untrained model",
+        baseline="the untrained model with the same seed",
         method=_OVER_SEEDS if has_seeds(groups) else _OVER_ANSWERS,
-        flags=_flags(every_group, varied),
-        tables=[*_enhancement_table(groups, varied), *run_tables(groups)],
+        flags=[*_flags(every_group, varied), *damaged],
+        tables=tables,
         charts=charts_of(groups),
-        examples=_examples(groups),
+        examples=examples,
         differences=_differences(groups, varied),
         settings=_shared_settings([run for run in runs if run.stored]),
     )
@@ -88,7 +87,8 @@ def _enhancement_table(groups: Sequence[Group], varied: Sequence[str]) -> list[T
 def _examples(groups: Sequence[Group]) -> list[Example]:
     """From each group's lowest seed. The untrained model's answer stands once, however many groups share it."""
     quotes: dict[str, dict[str, Quote]] = {}
-    for group, run in ((group, run) for group in groups for run in group.counted[:1]):
+    for group in [group for group in groups if group.counted]:
+        run = group.counted[0]
         sources = {FIRST: f"{describe(group, 'model.name')}, untrained", LAST: group.label}
         for end in (FIRST, LAST)[: len(run.evaluations)]:
             for prompt, answers in grouped(run.answers[end], lambda answer: str(answer["prompt"])).items():

@@ -7,8 +7,9 @@ from statistics import fmean
 from typing import Any
 
 from ccrl_zoo.reporting import columns
+from ccrl_zoo.reporting.document import counted
 from ccrl_zoo.reporting.enhancements import enhancement_of
-from ccrl_zoo.reporting.groups import Group, describe, differing_keys, grouped
+from ccrl_zoo.reporting.groups import Group, describe, differing_keys, distinct_labels, grouped
 from ccrl_zoo.reporting.runs import Run
 from ccrl_zoo.reporting.statistics import Sample, samples_of
 from ccrl_zoo.reporting.tables import Entrant, Scores, Table, score_names, tabulate
@@ -24,6 +25,11 @@ _START = (
 )
 """Settings that decide the untrained model's scores."""
 _NOT_SCORES = ("step", "samples_per_prompt", "seconds")
+_SINGLE = "Single property"
+
+Block = tuple[Group, list[Entrant]]
+"""An untrained model and the groups that start from it, with one of those groups for its settings."""
+ScoresOf = Callable[[list[Run], int], Scores]
 
 
 def has_seeds(groups: Sequence[Group]) -> bool:
@@ -32,79 +38,80 @@ def has_seeds(groups: Sequence[Group]) -> bool:
 
 
 def run_tables(groups: Sequence[Group]) -> list[Table]:
-    seeded = has_seeds(groups)
-    entrants = _entrants(groups, seeded)
-    names = score_names(entrants)
-    varied = differing_keys(groups)
+    seeded, varied = has_seeds(groups), differing_keys(groups)
+    blocks = _blocks(groups, _over_seeds if seeded else _over_answers)
+    entrants = [entrant for _, block in blocks for entrant in block]
     by_reward = "choices.algo" not in varied and any(key.startswith(REWARD[:2]) for key in varied)
     number, what = (4, "reward") if by_reward else (5, "algorithm")
     title = f"Readability by {what}" if by_reward or "choices.algo" in varied else "Readability"
-    one_reward = len(grouped(groups, lambda group: group.part(*REWARD))) == 1
+    one_reward = shares_reward(groups)
     note = "" if one_reward else "The rows have different rewards: compare a reward only with its own start."
     ranked = seeded and "versions.scorer" not in varied
     return [
         *tabulate(f"table{number}", title, columns.READABILITY, entrants, ranked=ranked),
-        *_diversity_tables(groups, seeded),
+        *_diversity_tables(blocks, seeded),
         *tabulate("training", "Reward and drift", columns.TRAINING, entrants, ranked=seeded and one_reward, note=note),
         *tabulate("more_readability", "More readability scores", columns.MORE_READABILITY, entrants, ranked=ranked),
         *tabulate("form", "Length and form", columns.FORM, entrants, ranked=False),
-        *tabulate("other_metrics", "Other metrics", columns.others(names), entrants, ranked=False),
+        *tabulate("other_metrics", "Other metrics", columns.others(score_names(entrants)), entrants, ranked=False),
     ]
 
 
-def _diversity_tables(groups: Sequence[Group], seeded: bool) -> list[Table]:
+def shares_reward(groups: Sequence[Group]) -> bool:
+    return len({group.part(*REWARD) for group in groups}) < 2
+
+
+def _diversity_tables(blocks: Sequence[Block], seeded: bool) -> list[Table]:
     """One table for each number of answers to a prompt."""
-    parts = list(grouped(groups, lambda group: group.part(*DIVERSITY)).values())
+    measured = (block for block in blocks if block[1][0].samples_per_prompt)
+    parts = list(grouped(measured, lambda block: block[0].part(*DIVERSITY)).values())
+    note = "Not comparable with the other diversity tables, which have another number of answers or n-gram order."
     tables = []
     for number, part in enumerate(parts, 1):
-        entrants = _entrants(part, seeded)
+        entrants = [entrant for _, block in part for entrant in block]
         name = f"table7_{number}" if parts[1:] else "table7"
-        title = f"Diversity at {part[0].settings['eval.samples']} answers a prompt"
-        note = "Not comparable with the other diversity tables: these scores drift with that number." * bool(parts[1:])
-        tables += tabulate(name, title, columns.diversity(score_names(entrants)), entrants, ranked=seeded, note=note)
+        title = f"Diversity at {counted(entrants[0].samples_per_prompt or 0, 'answer')} a prompt"
+        shown = columns.diversity(score_names(entrants))
+        tables += tabulate(name, title, shown, entrants, ranked=seeded, note=note if parts[1:] else "")
     return tables
 
 
-def _entrants(groups: Sequence[Group], seeded: bool) -> list[Entrant]:
-    scores_of = _over_seeds if seeded else _over_answers
-    blocks = list(grouped(groups, lambda group: group.part(*_START)).values())
-    varied = differing_keys([block[0] for block in blocks])
-    entrants = []
-    for block in blocks:
-        entrants.append(_untrained(block, varied, scores_of))
-        trained = [_trained(group, block, scores_of) for group in block if group.settings["train.steps"] != "0"]
-        entrants += sorted(trained, key=lambda entrant: entrant.section != "Single property")
-    return entrants
+def _blocks(groups: Sequence[Group], scores_of: ScoresOf) -> list[Block]:
+    parts = list(grouped(groups, lambda group: group.part(*_START)).values())
+    labels = distinct_labels([part[0] for part in parts], _START, _untrained_label)
+    blocks = []
+    for part, label in zip(parts, labels, strict=True):
+        trained = [_trained(group, part, scores_of) for group in part if group.settings["train.steps"] != "0"]
+        trained.sort(key=lambda entrant: entrant.section != _SINGLE)
+        count = int(part[0].settings["eval.samples"])
+        entrants = [replace(each, samples_per_prompt=count) for each in (_untrained(label, part, scores_of), *trained)]
+        blocks.append((part[0], entrants))
+    return blocks
 
 
-def _untrained(block: Sequence[Group], varied: Sequence[str], scores_of: Callable[[list[Run], int], Scores]) -> Entrant:
-    runs = list({run.seed: run for group in block for run in group.counted}.values())
-    scores = dict(scores_of(runs, FIRST))
-    if len(grouped(block, lambda group: group.part(*REWARD))) > 1:
-        scores.pop("reward", None)
-    flagged = any(group.flags for group in block if group.settings["train.steps"] == "0")
-    return Entrant(untrained_label(block[0], varied), scores, len(runs), flagged=flagged)
-
-
-def untrained_label(group: Group, varied: Sequence[str]) -> str:
+def _untrained_label(group: Group) -> str:
     """As the paper has it: `Llama-2 + PCSYNz`."""
-    label, stored = describe(group, "model.name"), group.runs[0].stored
-    enhancements = stored.get("prompts.enhancements", [])
-    answers = next((run.answers[FIRST] for run in group.counted), [])
-    if len(enhancements) == 1 and answers and enhancement_of(answers[0]["prompt"]) not in (None, "none"):
-        label += f" + {enhancement_of(answers[0]['prompt'])}"
-    rest = [key for key in varied if key.startswith(_START) and key in group.settings]
-    telling = [key for key in rest if key not in ("model.name", "prompts.enhancements", "prompts_sha256")]
-    return ", ".join([label, *(describe(group, key) for key in telling)])
+    answers = group.counted[0].answers[FIRST] if group.counted else []
+    found = {enhancement_of(answer["prompt"]) for answer in answers}
+    label = describe(group, "model.name")
+    if None in found or found <= {"none"}:
+        return label
+    return f"{label} + {found.pop()}" if len(found) == 1 else f"{label}, {len(found)} kinds of prompt"
 
 
-def _trained(group: Group, block: Sequence[Group], scores_of: Callable[[list[Run], int], Scores]) -> Entrant:
+def _untrained(label: str, block: Sequence[Group], scores_of: ScoresOf) -> Entrant:
+    runs = list({run.seed: run for group in block for run in group.counted if run.evaluations}.values())
+    scores = {name: found for name, found in scores_of(runs, FIRST).items() if name != "reward" or shares_reward(block)}
+    flagged = any(group.flags for group in block if group.settings["train.steps"] == "0")
+    return Entrant(label, scores, len(runs), flagged=flagged)
+
+
+def _trained(group: Group, block: Sequence[Group], scores_of: ScoresOf) -> Entrant:
     runs = [run for run in group.counted if len(run.evaluations) > 1]
-    entrant = Entrant(group.label, scores_of(runs, LAST), len(runs), scores_of(runs, FIRST), flagged=bool(group.flags))
-    kinds = {"reward.index" in other.settings for other in block}
-    if len(kinds) > 1:
-        return replace(entrant, section="Single property" if "reward.index" in group.settings else "Combined")
-    return replace(entrant, section="After RL")
+    section = "After RL"
+    if any("reward.index" in other.settings for other in block) and not shares_reward(block):
+        section = _SINGLE if "reward.index" in group.settings else "Combined"
+    return Entrant(group.label, scores_of(runs, LAST), len(runs), scores_of(runs, FIRST), section, bool(group.flags))
 
 
 def _over_seeds(runs: list[Run], end: int) -> Scores:

@@ -17,6 +17,7 @@ from ccrl_zoo.settings import flattened
 Figures = dict[str, float]
 
 _NOT_SETTINGS = ("format", "seed", "hardware.", "versions.", "logger.", "choices.logger")
+_ALWAYS_STORED = {"choices.algo", "choices.reward", "model.name", "prompts.enhancements", "train.steps", "eval.samples"}
 _DAMAGE = (OSError, ValueError, KeyError, TypeError, AttributeError)
 
 
@@ -34,6 +35,7 @@ class Run:
     """config.yaml, under dotted keys."""
     steps: list[Figures] = field(default_factory=list)
     evaluations: list[Figures] = field(default_factory=list)
+    has_damaged_answers: bool = False
 
     @cached_property
     def settings(self) -> dict[str, str]:
@@ -46,14 +48,15 @@ class Run:
 
     @cached_property
     def answers(self) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
-        """Of the first evaluation and of the last."""
+        """Of the first evaluation and of the last. This is the largest log, so it is read only where needed."""
         if not self.evaluations:
             return [], []
         try:
             rows = run_folder.read_log(self.path, "samples")
             first, last = ([row for row in rows if row["step"] == self.evaluations[end]["step"]] for end in (0, -1))
-        except _DAMAGE as error:
-            raise UserError(f"{self.path / 'samples.jsonl'} is damaged.\nRestore it, or move it away.") from error
+        except _DAMAGE:
+            self.has_damaged_answers = True
+            return [], []
         return first, last
 
 
@@ -109,9 +112,12 @@ def _read_job(run: Run) -> dict[str, Any]:
 
 def _read_training(run: Run) -> None:
     stored = dict(flattened(run_folder.read_settings(run.path)))
+    if not stored.keys() >= _ALWAYS_STORED:
+        raise UserError(f"{run.path / CONFIG} is not a training run's config.")
     run.seed, run.stored = int(stored["seed"]), stored
     run.steps, run.evaluations = (
-        [numbers(row) for row in run_folder.read_log(run.path, name)] for name in ("metrics", "evaluations")
+        [{"step": row["step"], **numbers(row)} for row in run_folder.read_log(run.path, name)]
+        for name in ("metrics", "evaluations")
     )
 
 
@@ -119,7 +125,7 @@ def _problem(run: Run, job: dict[str, Any]) -> str:
     if run.stored and (run.path / SUMMARY).exists():
         return ""
     if job.get("status") == "failed":
-        return f"failed: {job['cause'].partition(chr(10))[0]}"
+        return "failed: " + str(job["cause"]).partition("\n")[0]
     if run.stored:
         return f"has not finished: it is at step {len(run.steps):,} of {run.stored['train.steps']:,}"
     return "is not a training run" if job["status"] == "finished" else "has not started training"

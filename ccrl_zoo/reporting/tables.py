@@ -10,6 +10,7 @@ from ccrl_zoo.reporting.columns import Column
 from ccrl_zoo.reporting.statistics import Estimate, Sample, difference, estimate, winner
 
 MISSING = "\N{EN DASH}"
+WINNER = "the row, if any, whose lead over every other has an interval that excludes zero"
 Scores = Mapping[str, Sample]
 
 
@@ -25,6 +26,7 @@ class Entrant:
     """What its changes are measured from."""
     section: str = ""
     flagged: bool = False
+    samples_per_prompt: int | None = None
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,7 @@ class Table:
     note: str
     columns: list[Column]
     rows: list[Row]
+    is_ranked: bool
     baseline: str = ""
     """Given where the table has a baseline and a method of its own, and not its document's."""
 
@@ -90,8 +93,9 @@ class Table:
     def records(self) -> Iterator[dict[str, Any]]:
         """The rows as unrounded data."""
         for row in self.rows:
-            record: dict[str, Any] = {"label": row.entrant.label, "n": row.entrant.count}
-            record["flagged"] = row.entrant.flagged
+            entrant = row.entrant
+            record: dict[str, Any] = {"label": entrant.label, "n": entrant.count, "flagged": entrant.flagged}
+            record["samples_per_prompt"] = entrant.samples_per_prompt
             for cell in row.cells:
                 name = cell.column.name
                 record |= _fields(name, cell.value) | _fields(f"{name}_change", cell.change)
@@ -118,7 +122,7 @@ def tabulate(
         Row(entrant, [cells[place] for cells in by_column], entrant.section != above[place])
         for place, entrant in enumerate(entrants)
     ]
-    return [Table(name, title, note, kept, rows)]
+    return [Table(name, title, note, kept, rows, ranked and len(rows) > 1)]
 
 
 def score_names(entrants: Sequence[Entrant]) -> list[str]:
