@@ -82,6 +82,8 @@ class TrainConfig:
     micro_batch_tokens: int | None = None
     """Tokens in one forward pass. None fits it to the device. It does not change the gradient."""
     activation_checkpointing: bool = False
+    fsdp: bool = False
+    """Shard the weights over the processes, for a model that outgrows one device."""
 
     def __post_init__(self) -> None:
         require_between("train.steps", self.steps, 0, MAX_STEPS)

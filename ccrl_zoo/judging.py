@@ -10,6 +10,8 @@ from ccrl_zoo.answers import Answer, Scores
 from ccrl_zoo.errors import UserError
 from ccrl_zoo.plugin import Plugin
 
+LARGEST_SCORE = 1e12
+"""Beyond this, squares of scores would overflow fp32."""
 RESERVED = ("step", "prompt", "concept", "text", "finished", "reward")
 
 
@@ -78,9 +80,10 @@ def _checked(plugin: Plugin, answers: Sequence[Answer], result: Any) -> Scores:
                 f"the first of which is {_quote(answers[0])}."
             )
     for value, answer in zip(scores.values, answers, strict=True):
-        if _number_or_none(value) is None:
+        if (number := _number_or_none(value)) is None or abs(number) > LARGEST_SCORE:
             raise UserError(
-                f"The {plugin} returned {value!r} for the text {_quote(answer)}.\nEvery score must be a finite number."
+                f"The {plugin} returned {value!r} for the text {_quote(answer)}.\n"
+                f"Every score must be a finite number, of size at most {LARGEST_SCORE:.0e}."
             )
     parts = {name: [_number_or_none(value) for value in column] for name, column in scores.parts.items()}
     return Scores([float(value) for value in scores.values], parts, scores.weights)

@@ -18,7 +18,8 @@ def load_weights(auto_class: Any, name: str, key: str, **options: Any) -> Any:
     return load(auto_class, name, key, use_safetensors=True, **options)
 
 
-def save(model: Any, tokenizer: Any, folder: Path) -> None:
+def save(model: Any, tokenizer: Any, folder: Path, fp32_state: dict[str, Any] | None = None) -> None:
+    """`fp32_state` takes the place of the weights that the model holds."""
     # Some published generation configs are ones that transformers loads but refuses to save
     generation = getattr(model, "generation_config", None)
     if generation is not None:
@@ -28,7 +29,10 @@ def save(model: Any, tokenizer: Any, folder: Path) -> None:
             ids = {name: getattr(generation, name) for name in ("bos_token_id", "eos_token_id")}
             model.generation_config = type(generation)(**ids)
     with quiet():
-        model.save_pretrained(folder)
+        model.save_pretrained(folder, state_dict=fp32_state)
+    if fp32_state is not None:
+        model.config.dtype = "float32"  # or from_pretrained would round the weights to the working copy's type
+        model.config.save_pretrained(folder)
     tokenizer.save_pretrained(folder)
 
 

@@ -86,6 +86,11 @@ def instantiate(dataclass: type, values: Mapping[str, Any], label: str) -> Any:
         return OmegaConf.to_object(OmegaConf.merge(OmegaConf.structured(dataclass), literal(dict(values))))
 
 
+def unknown_key(error: OmegaConfBaseException) -> UserError:
+    section = str(error.full_key).removesuffix(str(error.key))
+    return unknown("key", str(error.full_key), (f"{section}{key}" for key in error.parent_node))
+
+
 @contextmanager
 def _explained(label: str) -> Iterator[None]:
     try:
@@ -93,7 +98,7 @@ def _explained(label: str) -> Iterator[None]:
     except MissingMandatoryValue as error:
         raise UserError(f"The {label} needs a value for '{error.full_key}'.") from error
     except ConfigKeyError as error:
-        raise unknown(f"key in {label}", str(error.full_key), map(str, error.parent_node)) from error
+        raise unknown_key(error) from error
     except OmegaConfBaseException as error:
         raise UserError(f"Bad value for '{error.full_key}' in {label}: {str(error).splitlines()[0]}") from error
     except ValueError as error:

@@ -57,6 +57,8 @@ def read_settings(path: Path) -> dict[str, Any]:
             file.read_bytes(), yaml.CSafeLoader if yaml.__with_libyaml__ else yaml.SafeLoader
         )
         require_format(settings["format"], FORMAT, file)
+        if missing := {"choices", "train", "versions"} - settings.keys():
+            raise KeyError(missing)
     except (yaml.YAMLError, KeyError, TypeError) as error:
         raise UserError(f"{file} is damaged, or is not a ccrl_zoo run's config.") from error
     return settings

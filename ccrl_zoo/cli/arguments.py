@@ -18,7 +18,8 @@ TEXT_KEYS = re.compile(
     r"input|output|run_dir|resume|hydra\.sweep\.dir|.*\.(name|text|file|\w*concept|prompt|path|calibration|column)"
 )
 """Keys whose value is one text or path, whatever characters it has."""
-PROSE_KEYS = re.compile(r".*\.(text|prompt)")
+VERBATIM_KEYS = re.compile(r"resume|.*\.(text|prompt)")
+"""Of those, the keys in which `${...}` is not an interpolation."""
 CONCEPTS = "prompts.concepts"
 
 
@@ -43,7 +44,7 @@ def for_hydra(arguments: Sequence[str]) -> list[str]:
         if key == "train.steps" and _parsed(argument) is _SWEEP:
             prepared.append("hydra.job.config.override_dirname.exclude_keys=[]")
         if key == "resume" and value != "null":
-            path = Path(_parsed(prepared[-1])).expanduser()
+            path = Path(_unquoted(value)).expanduser()
             prepared.append(f"{SAVED}=x{str(path).encode().hex()}")
     return prepared
 
@@ -57,7 +58,7 @@ def _value(key: str, value: str, sweep: bool) -> str:
         return f"[{','.join(_quoted(_unquoted(item.strip())) for item in items)}]"
     if TEXT_KEYS.fullmatch(key):
         hydras_own = value == "null" or (sweep and parsed is _SWEEP and key != "hydra.sweep.dir")
-        interpolates = "${" in value and parsed is not None and not PROSE_KEYS.fullmatch(key)
+        interpolates = "${" in value and parsed is not None and not VERBATIM_KEYS.fullmatch(key)
         return value if hydras_own or interpolates else _quoted(_unquoted(value))
     return _quoted(value) if parsed is None and value != "null" and not value.startswith(("[", "{")) else value
 

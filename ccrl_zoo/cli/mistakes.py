@@ -8,6 +8,7 @@ from omegaconf.errors import ConfigAttributeError, ConfigKeyError, OmegaConfBase
 
 from ccrl_zoo.cli.source import SAVED
 from ccrl_zoo.errors import UserError, unknown
+from ccrl_zoo.registry import unknown_key
 
 
 def explain(error: HydraException | OmegaConfBaseException) -> UserError:
@@ -30,8 +31,7 @@ def explain(error: HydraException | OmegaConfBaseException) -> UserError:
         return UserError(f"{argument} has several values.\nFor a sweep add -m; for a list write key=[a,b].")
     inner = next((cause for cause in causes if isinstance(cause, OmegaConfBaseException)), None)
     if isinstance(inner, ConfigAttributeError | ConfigKeyError) and inner.parent_node is not None:
-        section = str(inner.full_key).removesuffix(str(inner.key))
-        return unknown("key", str(inner.full_key), (f"{section}{key}" for key in inner.parent_node))
+        return unknown_key(inner)
     if inner is not None:
         return UserError(f"Bad value for {inner.full_key or _override(message)}: {str(inner).splitlines()[0]}")
     return UserError("\n".join(message.splitlines()[:4]))

@@ -16,7 +16,7 @@ CPU_WORKSPACE = 0.65 * GB
 CPU_BATCH_TOKENS = 640
 """A larger model gets the workspace for this many tokens, as products of fewer rows are slow."""
 MOST_BATCH_TOKENS = 32_768
-MOST_ROWS = 512
+MOST_ROWS, MOST_CPU_ROWS = 1024, 256
 
 
 @dataclass(frozen=True)
@@ -88,7 +88,7 @@ class Estimate:
         tokens = config.train.micro_batch_tokens or min(int(workspace / per_token), MOST_BATCH_TOKENS)
         # Activations do not exist while sampling, so the cache has their room; without training there is more
         room = workspace if training else min(0.6 * (self.memory - fixed), 2 * workspace)
-        rows = min(max(int(room / self._per_row), 1), MOST_ROWS)
+        rows = min(max(int(room / self._per_row), 1), MOST_CPU_ROWS if self.device.type == "cpu" else MOST_ROWS)
         return Budget(tokens, rows, max(least, fixed + tokens * per_token))
 
     def _fixed(self, rank: int, training: bool) -> float:
@@ -97,7 +97,8 @@ class Estimate:
             return RUNTIME + self.shape.parameters * size * (1 + (self.device.type == "cpu"))
         trained = 16 + 2 * size * (size < 4)  # master, two moments and gradient, and a working copy with its own
         if rank:
-            return RUNTIME + (self.shape.parameters * size + rank * self.shape.matrix_sides * trained) / self.shards
+            frozen = size if self.shards == 1 else 4 + size  # sharded, the reference is a copy of its own
+            return RUNTIME + (self.shape.parameters * frozen + rank * self.shape.matrix_sides * trained) / self.shards
         return RUNTIME + self.shape.parameters * (trained + size) / self.shards
 
     def _per_token(self, one_layer: bool) -> float:
@@ -129,5 +130,5 @@ class Estimate:
         largest = (self.memory - RUNTIME) / (2 * self.dtype.itemsize) / 1e9
         return (
             f"Use a model of at most about {max(largest, 0):,.1f} billion parameters with model.lora.rank=16, "
-            "fewer tokens, or several devices with FSDP."
+            "fewer tokens, or several devices with train.fsdp=true."
         )

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 import torch
 from torch import Tensor
@@ -14,8 +15,10 @@ from ccrl_zoo.engine.drawing import Completion, Request, Sampling, draw
 from ccrl_zoo.engine.heads import Heads
 from ccrl_zoo.engine.network import Network
 from ccrl_zoo.engine.packing import Example, Pack
+from ccrl_zoo.engine.replay import repeated
 
-CPU_LEG = 16
+CPU_LEG, DEVICE_LEG = 16, 64
+"""Tokens between rearrangements. On CUDA each leg records a graph, so legs are longer."""
 
 
 @dataclass
@@ -49,7 +52,7 @@ class Decoder:
             joining = [waiting.popleft() for _ in range(min(len(waiting), most_rows - len(kept)))]
             rows = [rows[row] for row in kept]
             rows += [_Row(index, request, request.uniforms(limit)) for index, request in joining]
-            steps = min(CPU_LEG, limit - max(len(row.tokens) for row in rows))
+            steps = min(CPU_LEG if device.type == "cpu" else DEVICE_LEG, limit - max(len(row.tokens) for row in rows))
             self._rearrange(cache, kept, [request for _, request in joining], steps)
             self._leg(cache, rows, steps)
             kept = []
@@ -77,18 +80,23 @@ class Decoder:
         stop_ids = torch.tensor(self.sampling.stop_ids, dtype=torch.long, device=device)
         stopped = torch.zeros(len(rows), dtype=torch.bool, device=device)
         figures = []
+        passes = repeated(partial(self._forward, tokens, positions, cache), device)
         for step_uniforms in uniforms:
             cache.advance(positions)
-            hidden = self.stepper.hidden(tokens, positions, cache)[:, 0]
-            drawn, logp = draw(context, self.stepper.logits(hidden), step_uniforms, self.sampling)
+            hidden, logits = next(passes)
+            drawn, logp = draw(context, logits, step_uniforms, self.sampling)
             figures.append(torch.stack([logp, *self.heads(hidden, drawn)], 1))
             tokens.copy_(drawn[:, None])
             positions += 1
             context = torch.cat([context, tokens], 1)
-            stopped |= torch.isin(drawn, stop_ids)
+            stopped |= (drawn[:, None] == stop_ids).any(1)
             if stopped.is_cpu and stopped.all():  # asking would make a GPU wait
                 break
         new_tokens, new_figures = context[:, -len(figures) :].tolist(), torch.stack(figures, 1).cpu()
         for row, row_tokens, row_figures in zip(rows, new_tokens, new_figures, strict=True):
             row.tokens += row_tokens
             row.figures.append(row_figures)
+
+    def _forward(self, tokens: Tensor, positions: Tensor, cache: Cache) -> tuple[Tensor, Tensor]:
+        hidden = self.stepper.hidden(tokens, positions, cache)[:, 0]
+        return hidden, self.stepper.logits(hidden)

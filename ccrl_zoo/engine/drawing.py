@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import partial
 
 import numpy as np
 import torch
@@ -12,6 +13,8 @@ from torch import Tensor
 from ccrl_zoo.engine.packing import Ids
 
 BLOCK = 256
+CPU_LOGITS = 2**21
+"""Drawn from at a time on a CPU, so that their probabilities stay in its cache."""
 
 
 class Stream(IntEnum):
@@ -61,13 +64,18 @@ class Completion:
 
 
 def draw(context: Tensor, logits: Tensor, uniforms: Tensor, sampling: Sampling) -> tuple[Tensor, Tensor]:
-    """A token for each row, and its log-probability. Rows whose uniforms are negative take the likeliest token.
-
-    A block of the vocabulary is drawn, then a token in it: exact, and far cheaper than one wide multinomial.
-    """
+    """A token for each row, and its log-probability. Rows whose uniforms are negative take the likeliest token."""
     for adjust in sampling.decoders:
         logits = adjust(context, logits.float())
-    scaled = logits if sampling.temperature in (0, 1) else logits.float() / sampling.temperature
+    rows = max(1, CPU_LOGITS // logits.shape[1]) if logits.is_cpu else len(logits)
+    parts = map(partial(_draw, temperature=sampling.temperature), logits.split(rows), uniforms.split(rows))
+    tokens, logp = map(torch.cat, zip(*parts, strict=True))
+    return tokens, logp
+
+
+def _draw(logits: Tensor, uniforms: Tensor, temperature: float) -> tuple[Tensor, Tensor]:
+    # A block of the vocabulary, then a token in it: exact, and far cheaper than one wide multinomial
+    scaled = logits if temperature in (0, 1) else logits.float() / temperature
     probabilities = scaled.softmax(-1, dtype=torch.float32)
     if spare := -logits.shape[1] % BLOCK:
         probabilities = torch.nn.functional.pad(probabilities, (0, spare))

@@ -40,8 +40,10 @@ def checkpointed(forward: Forward) -> Forward:
     return partial(checkpoint, forward, use_reentrant=False)
 
 
-def frozen_copy(model: ModuleT) -> ModuleT:
-    return copy.deepcopy(model, {id(each): nn.Parameter(each.detach().clone(), False) for each in model.parameters()})
+def frozen_copy(model: ModuleT, dtype: torch.dtype) -> ModuleT:
+    """Buffers, such as rotary frequencies, keep their precision."""
+    weights = {id(each): nn.Parameter(each.detach().to(dtype, copy=True), False) for each in model.parameters()}
+    return copy.deepcopy(model, weights)
 
 
 def twin(model: ModuleT) -> ModuleT:

@@ -1,10 +1,12 @@
 """LoRA through peft. Imported only when a run asks for it."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import peft
 import torch
+from torch import Tensor
 from transformers import AutoModelForCausalLM, PreTrainedModel
 from transformers.pytorch_utils import Conv1D
 
@@ -37,9 +39,10 @@ class Adapter:
         base: PreTrainedModel = twin(self._wrapper).unload()
         return base
 
-    def merged(self, folder: Path) -> PreTrainedModel:
+    def merged(self, masters: Mapping[str, Tensor], folder: Path) -> PreTrainedModel:
         """Saves the adapter in `folder`, and returns the fp32 base model with the adapter added into its weights."""
-        self._wrapper.save_pretrained(folder, save_embedding_layers=False)
+        state = {f"base_model.model.{name}": master for name, master in masters.items()}
+        self._wrapper.save_pretrained(folder, state_dict=state, save_embedding_layers=False)
         base = pretrained.load_weights(AutoModelForCausalLM, self._base_name, "model.name", dtype=torch.float32)
         model: PreTrainedModel = peft.PeftModel.from_pretrained(base, folder, torch_device="cpu").merge_and_unload()
         return model

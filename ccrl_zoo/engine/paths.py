@@ -31,3 +31,6 @@ class Path(Protocol):
         self, requests: Sequence[Request], sampling: Sampling, heads: Heads, most_rows: int
     ) -> Iterator[tuple[int, Completion]]:
         """Each request's number and completion, in any order."""
+
+    def finish(self) -> None:
+        """Called by every process when it has no more to read or sample, even if it had nothing."""

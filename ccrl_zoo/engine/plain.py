@@ -22,8 +22,7 @@ class PlainPath:
     packed = False
 
     def __init__(self, model: PreTrainedModel, *, checkpointing: bool = False) -> None:
-        self.model = layers.twin(model)
-        self.model.generation_config = GenerationConfig()  # a checkpoint's top-k or penalties must not apply
+        self.model = model
         if checkpointing:
             layers.wrap_layers(self.model, layers.checkpointed)
 
@@ -51,6 +50,9 @@ class PlainPath:
                 batch = same_length[start : start + most_rows]
                 yield from zip(batch, self._generate([requests[i] for i in batch], sampling, heads), strict=True)
 
+    def finish(self) -> None:
+        pass
+
     def _generate(self, requests: Sequence[Request], sampling: Sampling, heads: Heads) -> list[Completion]:
         prompts = torch.tensor([request.prompt for request in requests], device=self.model.device)
         uniforms = torch.stack([request.uniforms(sampling.max_new_tokens) for request in requests], 1)
@@ -62,11 +64,12 @@ class PlainPath:
             figures.append(torch.stack([logp, *heads(hidden[0][:, -1], drawn)], 1))
             return torch.full_like(logits, -torch.inf).scatter_(1, drawn[:, None], 0.0)
 
-        with self._last_hidden() as hidden:
+        with self._last_hidden() as hidden, self._blank_generation_config():
             rows = cast(Any, self.model).generate(
                 input_ids=prompts,
                 attention_mask=torch.ones_like(prompts),
                 do_sample=False,
+                synced_gpus=False,
                 max_new_tokens=sampling.max_new_tokens,
                 eos_token_id=list(sampling.stop_ids) or None,
                 pad_token_id=next(iter(sampling.stop_ids), 0),
@@ -74,6 +77,15 @@ class PlainPath:
             )
         pairs = zip(rows[:, prompts.shape[1] :].tolist(), torch.stack(figures, 1).cpu(), strict=True)
         return [Completion.trimmed(tokens, row_figures, sampling) for tokens, row_figures in pairs]
+
+    @contextmanager
+    def _blank_generation_config(self) -> Iterator[None]:
+        """A checkpoint's top-k or penalties must not apply, but they are exported with it."""
+        own, self.model.generation_config = self.model.generation_config, GenerationConfig()
+        try:
+            yield
+        finally:
+            self.model.generation_config = own
 
     @contextmanager
     def _last_hidden(self) -> Iterator[dict[int, Tensor]]:

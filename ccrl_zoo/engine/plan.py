@@ -31,6 +31,7 @@ class Plan:
         shape = Shape.of(codec.config, config.model.name)
         dtype = hardware.compute_dtype(config.model.precision, team.device)
         memory = hardware.total_memory(team.device) / (team.neighbours if team.device.type == "cpu" else 1)
-        estimate = Estimate(shape, team.device, dtype, memory, max(map(len, encoded)) + config.rollout.max_new_tokens)
+        length = max(map(len, encoded)) + config.rollout.max_new_tokens
+        estimate = Estimate(shape, team.device, dtype, memory, length, team.size if config.train.fsdp else 1)
         budget = estimate.plan(config, training=needs is not None, q_head=needs is not None and needs.q_head)
         return cls(codec, list(zip(prompts, encoded, strict=True)), dtype, budget, shape.parameters)

@@ -52,6 +52,7 @@ class Policy:
     def stream(self, requests: Sequence[Request]) -> Iterator[tuple[int, Completion]]:
         """Each request's number and completion, as they end."""
         yield from self.path.sample(requests, self.sampling, self.heads, self.budget.rows)
+        self.path.finish()
 
     def sample(self, requests: Sequence[Request]) -> list[Completion]:
         completions = dict(self.stream(requests))
@@ -67,6 +68,7 @@ class Policy:
             mask = answer_mask(batch, width, reading.logp.device)
             flat = (reading.logp, *self.heads(reading.hidden, reading.tokens), reading.entropy)
             yield rows, Outputs(*(column.new_zeros(mask.shape).masked_scatter(mask, column) for column in flat))
+        self.path.finish()
 
     @torch.no_grad()
     def logp(self, examples: Sequence[Example]) -> list[Tensor]:

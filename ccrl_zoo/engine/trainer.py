@@ -48,6 +48,8 @@ class Trainer:
     def __init__(self, config: Config, plugins: Plugins, prompts: Sequence[Prompt], team: Team, folder: RunFolder):
         self._config, self._plugins, self._team, self._folder = config, plugins, team, folder
         needs = check_budget(config, plugins)
+        if config.train.fsdp and team.size == 1:
+            raise UserError("train.fsdp=true needs several processes.\nStart the run with `accelerate launch`.")
         plan = Plan.make(config, prompts, team, needs)
         latest = checkpoints.saved(folder.checkpoints)[-1:]
         stored = checkpoints.load(latest[0]) if latest else None
@@ -56,7 +58,8 @@ class Trainer:
         # Compiled layers round differently, so a resumed run stays as it began
         as_before = stored and (Switch.always if stored.state["hardware"]["compiled"] else Switch.never)
         tokens = config.train.steps * config.rollout.completions * config.rollout.max_new_tokens // team.size
-        compiled = compiling.decide(as_before or config.model.compile, team.device, plan.parameters, tokens)
+        choice = Switch.never if config.train.fsdp else as_before or config.model.compile
+        compiled = compiling.decide(choice, team.device, plan.parameters, tokens)
         self._learner = Learner(config, needs, plan, team, compiled)
         self._hardware = {**team.description, "precision": str(plan.dtype).removeprefix("torch."), "compiled": compiled}
         self._hardware["path"] = "tuned" if self._learner.policy.path.packed else "plain"
@@ -80,7 +83,8 @@ class Trainer:
         try:
             self._train()
             self._evaluate()
-            self._on_main(lambda: self._learner.export(self._folder.path))
+            masters = self._learner.weights.policy_masters()
+            self._on_main(lambda: self._learner.export(self._folder.path, masters))
             summary = self._on_main(self._folder.finish)
             self._on_main(lambda: write_report(self._folder.path))
             return summary

@@ -47,6 +47,9 @@ class TunedPath:
         with layers.packed_weights(self._stepper):
             yield from Decoder(self._prefiller, self._stepper, heads, sampling).run(requests, most_rows)
 
+    def finish(self) -> None:
+        pass
+
     @cached_property
     def _prefiller(self) -> Network:
         return Network(self._model)

@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
 
 import torch
 from torch import Tensor, nn
+from torch.distributed.tensor import DTensor, distribute_tensor
 from torch.optim.adam import adam
 
 from ccrl_zoo.config import TrainConfig
@@ -24,7 +24,8 @@ class Trained:
 
     def __init__(self, weight: nn.Parameter, dtype: torch.dtype) -> None:
         self.weight, self.master = weight, weight.detach()
-        weight.data = self.master.to(dtype)
+        if dtype != weight.dtype:
+            weight.data = self.master.to(dtype)
         weight.grad = self._gradient = torch.zeros_like(weight)
         self._sum: Tensor | None = None
         self.state = {"weight": self.master} | {key: torch.zeros_like(self.master) for key in ("exp_avg", "exp_avg_sq")}
@@ -41,7 +42,7 @@ class Trained:
 
     def chunks(self, *tensors: Tensor) -> Iterator[tuple[Tensor, ...]]:
         size = CPU_CHUNK if self.master.is_cpu else DEVICE_CHUNK
-        return zip(*(tensor.detach().view(-1).split(size) for tensor in tensors), strict=True)
+        return zip(*(_local(tensor.detach()).view(-1).split(size) for tensor in tensors), strict=True)
 
     def update(self, rate: float, scale: float, earlier_updates: int) -> None:
         tensors = (self.weight, self.gradient, *self.state.values())
@@ -64,7 +65,7 @@ class Weights:
         self._trained = self._policy | critics
         self._passes = self._updates = 0
         for module in model.modules():
-            if isinstance(module, nn.Embedding) and module.weight.is_cpu:
+            if isinstance(module, nn.Embedding) and module.weight.is_cpu and not config.fsdp:
                 module.sparse = True  # a pass touches few rows, and only those are added to the dense gradient
 
     def backward(self, loss: Tensor) -> None:
@@ -79,15 +80,14 @@ class Weights:
             self._widen()
         self._passes = 0
         gradients = {name: each.gradient for name, each in self._trained.items()}
-        self._team.sum_in_place(gradients.values())
+        self._team.sum_in_place(each for each in gradients.values() if not isinstance(each, DTensor))
         return gradients
 
     def update(self, step: int) -> float:
         """One optimiser step during training step `step`. Returns the gradient's norm."""
         config = self._config
         self.gradients()
-        parts = [part for each in self._trained.values() for (part,) in each.chunks(each.gradient)]
-        norm = float(torch.stack([torch.linalg.vector_norm(part, dtype=torch.float32) for part in parts]).norm())
+        norm = self._norm()
         if not math.isfinite(norm):
             raise UserError(
                 f"The gradient is not finite at step {step}, so no weight was changed.\n"
@@ -100,30 +100,45 @@ class Weights:
         self._updates += 1
         return norm
 
+    def policy_masters(self) -> dict[str, Tensor]:
+        """Like `state_dict`, a call for every process, whose result only the main one may use."""
+        return {name: self._whole(each.master) for name, each in self._policy.items()}
+
     def state_dict(self) -> dict[str, Tensor]:
         state = {f"{key}/{name}": value for name, each in self._trained.items() for key, value in each.state.items()}
-        return state | {"updates": torch.tensor(self._updates)}
+        return {key: self._whole(value) for key, value in state.items()} | {"updates": torch.tensor(self._updates)}
 
     @torch.no_grad()
     def load_state_dict(self, state: Mapping[str, Tensor]) -> None:
         self._updates = int(state["updates"])
         for name, each in self._trained.items():
             for key, value in each.state.items():
-                value.copy_(state[f"{key}/{name}"])
+                stored = state[f"{key}/{name}"]
+                if isinstance(value, DTensor):
+                    stored = distribute_tensor(stored, value.device_mesh, value.placements, src_data_rank=None)
+                value.copy_(stored)
             each.weight.copy_(each.master)
 
-    @contextmanager
-    def masters_in_model(self) -> Iterator[None]:
-        """Lends the model its fp32 weights, for saving."""
-        working = [each.weight.data for each in self._policy.values()]
-        for each in self._policy.values():
-            each.weight.data = each.master
-        try:
-            yield
-        finally:
-            for each, data in zip(self._policy.values(), working, strict=True):
-                each.weight.data = data
+    def _norm(self) -> float:
+        # A whole gradient is the same in every process, so the main one alone counts it
+        counted = [each for each in self._trained.values() if self._team.is_main or isinstance(each.master, DTensor)]
+        square = torch.zeros(1, device=self._team.device)
+        for each in counted:
+            for (part,) in each.chunks(each.gradient):
+                square += torch.linalg.vector_norm(part, dtype=torch.float32).square()
+        self._team.sum_in_place([square])
+        return math.sqrt(square)
+
+    def _whole(self, tensor: Tensor) -> Tensor:
+        if not isinstance(tensor, DTensor):
+            return tensor
+        whole = tensor.full_tensor()
+        return whole.cpu() if self._team.is_main else torch.empty(0)
 
     def _widen(self) -> None:
         for each in self._policy.values():
             each.widen()
+
+
+def _local(tensor: Tensor) -> Tensor:
+    return tensor.to_local() if isinstance(tensor, DTensor) else tensor

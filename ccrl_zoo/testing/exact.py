@@ -1,5 +1,6 @@
 """An algorithm's expected update and its variance, found by enumerating every tuple of samples in float64."""
 
+import copy
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import product
@@ -64,15 +65,14 @@ class Update:
 
 def expected_update(algo: object, tree: Tree, *, kl: float = 0.0, groups: int = 1) -> Update:
     """The first update of a step with `groups` prompts. Raise `groups` for an algorithm that whitens or centres."""
-    plugin = Plugin("algo", type(algo).__name__, algo)
-    needs = assembly.needs_of(plugin)
+    needs = assembly.needs_of(_fresh(algo))
     leaves = _Leaves(tree)
     count = needs.group * groups
     if len(tree.rewards) ** count > MOST_TUPLES:
         raise ValueError(f"{len(tree.rewards)} answers in tuples of {count} are more than {MOST_TUPLES:,} cases.")
     directions, chances = [], []
     for drawn in product(range(len(tree.rewards)), repeat=count):
-        rows = torch.tensor(drawn)
+        plugin, rows = _fresh(algo), torch.tensor(drawn)
         reference = leaves.reference_logp if needs.reads_reference(kl) else leaves.old.logp
         greedy = leaves.scores.new_full((groups,), leaves.greedy_score if needs.greedy else 0.0)
         sampled = assembly.Groups(leaves.mask[rows], leaves.scores[rows], leaves.old[rows], reference[rows], greedy)
@@ -87,6 +87,11 @@ def expected_update(algo: object, tree: Tree, *, kl: float = 0.0, groups: int = 
     mean, values, q_values = (weights @ all_directions).split([len(each) for each in leaves.parameters])
     variance = weights @ (all_directions[:, : len(mean)] - mean).square().sum(1)
     return Update(mean.tolist(), float(variance), values.tolist(), q_values.tolist())
+
+
+def _fresh(algo: object) -> Plugin:
+    """A copy, so that what an algorithm remembers of one case cannot reach the next."""
+    return Plugin("algo", type(algo).__name__, copy.deepcopy(algo))
 
 
 class _Leaves:

@@ -4,8 +4,6 @@ defaults:
   - override /algo: rloo
   - override /reward: function
 
-algo:
-  samples: 4
 reward:
   path: ccrl_zoo_plugins.rewards.toy:brevity
 model:

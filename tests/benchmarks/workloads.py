@@ -22,6 +22,7 @@ class Workload:
     prompts: str = "paper"
     steps: int = 1
     """Timed, after a first step that is not."""
+    compiled: bool = False
     environment: dict = field(default_factory=dict)
 
     def prompt_texts(self):
@@ -35,7 +36,7 @@ class Workload:
 
 
 WORKLOADS = {
-    "headline": Workload(steps=2),
+    "headline": Workload(steps=2, compiled=True),
     "one-step": Workload(),
     "grpo": Workload(algo="grpo", peer="grpo"),
     "lora": Workload(lora=16),

@@ -1,0 +1,32 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --constraint constraints.txt --editable
+
+.PHONY: install run test lint bench
+
+install: .venv/installed
+
+.venv/installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(INSTALL) '.[dev]'
+	touch $@
+
+.venv/bench-installed: .venv/installed
+	$(INSTALL) '.[dev,bench]'
+	touch $@
+
+run: install
+	$(BIN)/python -m ccrl_zoo algo=ccrl reward=soft
+
+test: install
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses auto --maxprocesses 8
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# make bench ONLY=headline
+bench: .venv/bench-installed
+	$(BIN)/python -m pytest tests/benchmarks --benchmark-only --capture no -k '$(ONLY)'
