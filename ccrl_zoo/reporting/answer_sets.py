@@ -11,6 +11,7 @@ from ccrl_zoo.records.record import Record
 from ccrl_zoo.reporting.enhancements import enhancement_of
 from ccrl_zoo.reporting.escaping import one_line
 from ccrl_zoo.reporting.groups import grouped
+from ccrl_zoo.run_folder import CONFIG
 
 LABEL_COLUMNS = ("label", "set", "source", "system", "model")
 MAX_SETS = 1_000
@@ -65,8 +66,10 @@ def read_sets(records: Records, column: str, label_column: str | None) -> list[A
 
 
 def _given_label(record: Record, label_column: str | None) -> str | None:
-    column = label_column or next((name for name in LABEL_COLUMNS if record.key(name)), None)
-    if column is None:
+    # A fraction is a score, such as a reward's part named `model`
+    usual = (name for name in LABEL_COLUMNS if record.key(name) and not isinstance(record.get(name), float))
+    column = next(usual, "") if label_column is None else label_column
+    if not column:
         return None
     if record.key(column) is None:
         raise record.error(f"there is no '{column}' to label the row. It has: {', '.join(record.fields)[:200]}.")
@@ -78,8 +81,10 @@ def _given_label(record: Record, label_column: str | None) -> str | None:
 
 
 def _file_label(record: Record, records: Records) -> str:
-    """A table's name, or the folder of a text file."""
+    """A table's name; the folder of a text file or of a run's samples."""
     file = Path(record.source)
+    if file.name == "samples.jsonl" and file.with_name(CONFIG).exists():
+        return file.resolve().parent.name
     if file == records.path or not file.is_relative_to(records.path):
         return file.stem
     inside = file.relative_to(records.path)
@@ -108,5 +113,5 @@ def _require_few(sets: int) -> None:
     if sets > MAX_SETS:
         raise UserError(
             f"The rows fall into more than {MAX_SETS:,} sets.\n"
-            "Give evaluate.label=COLUMN, a column that says who wrote each. For a score a text, use task=score."
+            "Give evaluate.label=COLUMN, or evaluate.label='' for one set. To score each text, use task=score."
         )

@@ -37,7 +37,7 @@ def charts_of(groups: Sequence[Group]) -> list[Chart]:
     budget, reward = ("completions", _COMPLETIONS), ("reward", "Training reward")
     charts = [
         curve("figure1", "Reward by sampled completions", budget, reward, f"Opponents count as completions.{scales}"),
-        curve("reward_by_time", "Reward by wall time", ("seconds", "Seconds"), reward, "Evaluation is not counted."),
+        curve("reward_by_time", "Reward by wall time", ("seconds", "Seconds"), reward, f"Without evaluation.{scales}"),
         path("reward_by_kl", "Reward against KL", "kl", _KL),
     ]
     parts = list(grouped(groups, lambda group: group.part(*DIVERSITY)).values())

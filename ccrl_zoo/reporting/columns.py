@@ -47,8 +47,8 @@ TRAINING = (
     Column("start_logp", "Start log p", "a token's log-probability under the untrained model"),
 )
 FORM = (
-    Column("words", "Words", "in an answer", digits=1),
-    Column("tokens", "Tokens", "in an answer", digits=1),
+    Column("words", "Words", "an answer's mean length", digits=1),
+    Column("tokens", "Tokens", "that length in the model's tokens", digits=1),
     Column("finished", "Finished", "share not cut off"),
     Column("scorable", "Scorable", "share that is English prose; only these have readability scores"),
     Column("names_concept", "Names concept", "share that names its concept"),

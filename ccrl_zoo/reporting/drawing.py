@@ -16,7 +16,7 @@ from ccrl_zoo.reporting.document import Chart, Series
 IMAGE_FORMATS = ("pdf", "png", "svg")
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart, with grey and wine for yellow and black
-_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555", "#882255")
+_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#555555", "#56b4e9", "#882255")
 _DASHES = ((), (4, 1.5), (1, 1.2), (5, 1.2, 1, 1.2))
 _MARKERS = "os^DvPX"
 _LEGEND_ROWS = 16

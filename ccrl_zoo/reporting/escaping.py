@@ -17,7 +17,8 @@ _LATEX = str.maketrans(
         "±": r"$\pm$",
         "↑": r"$\uparrow$",
         "↓": r"$\downarrow$",
-        "†": r"\dag{}",
+        "†": r"$\dagger$",
+        "·": r"$\cdot$",
         "\N{EN DASH}": "--",
     }
 )

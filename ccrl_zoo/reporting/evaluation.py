@@ -54,7 +54,7 @@ def evaluation_of(
     return Document(
         title=f"Evaluation of {title}",
         summary=f"{counted(sum(sizes), 'answer')} in {counted(len(sets), 'set')}",
-        baseline=labels[first],
+        baseline="the basic prompt" if _is_table_3(sets) and sets[first].enhancement == "none" else labels[first],
         method=_METHOD,
         flags=[*_coverage_flags(sets, entrants), *(_count_flags(sets, count, sizes) if pooled else ())],
         tables=_tables(sets, entrants, count),
@@ -97,9 +97,13 @@ def _draw(answers: Sequence[Answer], count: int, seed: int) -> list[Answer]:
     return Random(seed).sample(sorted(answers, key=lambda answer: answer.text), count)
 
 
+def _is_table_3(sets: Sequence[AnswerSet]) -> bool:
+    return len(sets) > 1 and len({each.origin for each in sets}) == 1
+
+
 def _tables(sets: Sequence[AnswerSet], entrants: Sequence[Entrant], count: int) -> list[Table]:
     name, title = "table6", "Readability by set"
-    if len({each.origin for each in sets}) == 1 and len(sets) > 1:
+    if _is_table_3(sets):
         name, title = "table3", enhancements.TITLE
         entrants = [
             entrant

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import PurePath
 from typing import TypeVar
 
+from ccrl_zoo.prompts import ENHANCEMENTS
 from ccrl_zoo.reporting.runs import Run
 
 T = TypeVar("T")
@@ -28,6 +29,13 @@ class Group:
     @property
     def settings(self) -> dict[str, str]:
         return self.runs[0].settings
+
+    @property
+    def enhancements(self) -> set[str]:
+        """Which of the paper's enhancement prompts its runs have."""
+        stored = self.runs[0].stored
+        names = [] if stored.get("prompts.file") else stored.get("prompts.enhancements", [])
+        return set(ENHANCEMENTS if "all" in names else names)
 
     def part(self, *prefixes: str) -> tuple[tuple[str, str], ...]:
         """The settings whose keys start so."""
@@ -79,7 +87,7 @@ def describe(group: Group, key: str) -> str:
     if key == "prompts_sha256":
         return f"prompts {value[:6]}"
     short = value if len(value) <= _LONGEST_VALUE else f"…{value[-_LONGEST_VALUE:]}"
-    return f"{re.sub(r'^(choices|train|rollout|algo|prompts|versions)[.]', '', key)}={short}"
+    return f"{re.sub(r'^(choices|train|rollout|algo|shaper|metric|prompts|versions)[.]', '', key)}={short}"
 
 
 def distinct_labels(groups: Sequence[Group], prefixes: tuple[str, ...], name: Callable[[Group], str]) -> list[str]:

@@ -7,6 +7,7 @@ from typing import Any
 from ccrl_zoo.reporting.charts import charts_of
 from ccrl_zoo.reporting.document import EXAMPLE_PROMPTS, Document, Example, Quote, counted, spread
 from ccrl_zoo.reporting.enhancements import enhancement_table
+from ccrl_zoo.reporting.flags import flags_of
 from ccrl_zoo.reporting.formats import write_file
 from ccrl_zoo.reporting.groups import Group, describe, differing_keys, group_runs, grouped
 from ccrl_zoo.reporting.run_tables import FIRST, LAST, has_seeds, run_tables
@@ -34,13 +35,13 @@ def report_of(folder: Path) -> Document:
     groups = [group for group in every_group if group.settings]
     varied = differing_keys(groups)
     tables, examples = [*_enhancement_table(groups, varied), *run_tables(groups)], _examples(groups)
-    damaged = [f"{run.path / 'samples.jsonl'} is damaged, and is left out." for run in runs if run.has_damaged_answers]
+    flags = flags_of(every_group, varied)  # last, as reading answers may show damage
     return Document(
         title=f"Report on {folder.resolve().name}",
         summary=_summary(runs, groups, varied),
         baseline="the untrained model with the same seed",
         method=_OVER_SEEDS if has_seeds(groups) else _OVER_ANSWERS,
-        flags=[*_flags(every_group, varied), *damaged],
+        flags=flags,
         tables=tables,
         charts=charts_of(groups),
         examples=examples,
@@ -63,21 +64,11 @@ def _summary(runs: Sequence[Run], groups: Sequence[Group], varied: Sequence[str]
     return " · ".join(facts)
 
 
-def _flags(groups: Sequence[Group], varied: Sequence[str]) -> list[str]:
-    flags = [f"{group.label}: {flag.rstrip('.')}." for group in groups for flag in group.flags]
-    if unevaluated := [group.label for group in groups if group.settings.get("eval.samples") == "0"]:
-        flags.append(f"{'; '.join(unevaluated)}: eval.samples=0, so there are no scores for the tables.")
-    if "versions.scorer" in varied:
-        flags.append("These runs were scored by different versions of the scorer, so no readability winner is marked.")
-    return flags
-
-
 def _enhancement_table(groups: Sequence[Group], varied: Sequence[str]) -> list[Table]:
     """From the untrained model's answers in every seed and to every set of prompts."""
     if any(key.startswith(("model.name", "rollout.max_new_tokens", "rollout.temperature")) for key in varied):
         return []
-    names = {name for group in groups for name in group.runs[0].stored["prompts.enhancements"]}
-    if not (len(names) > 1 or "all" in names):
+    if len({name for group in groups for name in group.enhancements}) < 2:
         return []
     starts = {(run.seed, run.settings["prompts_sha256"]): run for group in groups for run in group.counted}
     answers = [answer for run in starts.values() for answer in run.answers[FIRST]]

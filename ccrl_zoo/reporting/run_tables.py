@@ -34,7 +34,7 @@ ScoresOf = Callable[[list[Run], int], Scores]
 
 def has_seeds(groups: Sequence[Group]) -> bool:
     """Whether intervals are over seeds. If not, they are over one run's evaluation answers."""
-    return any(len({run.seed for run in group.runs}) > 1 for group in groups)
+    return len({run.seed for group in groups for run in group.runs}) > 1
 
 
 def run_tables(groups: Sequence[Group]) -> list[Table]:

@@ -17,7 +17,7 @@ from ccrl_zoo.settings import flattened
 Figures = dict[str, float]
 
 _NOT_SETTINGS = ("format", "seed", "hardware.", "versions.", "logger.", "choices.logger")
-_ALWAYS_STORED = {"choices.algo", "choices.reward", "model.name", "prompts.enhancements", "train.steps", "eval.samples"}
+_ALWAYS_STORED = {"choices.algo", "choices.reward", "model.name", "train.steps", "eval.samples"}
 _DAMAGE = (OSError, ValueError, KeyError, TypeError, AttributeError)
 
 
@@ -67,6 +67,8 @@ def find_runs(folder: Path) -> list[Run]:
     runs = [_read(path) for path in _run_folders(folder)]
     if not runs:
         raise UserError(f"{folder} holds no run and no sweep.\nGive the folder that a run or a sweep printed.")
+    if runs[0].path == folder and not runs[0].stored and runs[0].overrides is None:
+        raise UserError(f"{folder} {runs[0].problem}\nGive the folder that a run or a sweep printed.")
     return runs
 
 

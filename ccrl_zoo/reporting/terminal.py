@@ -12,10 +12,18 @@ from ccrl_zoo.reporting.escaping import one_line
 from ccrl_zoo.reporting.tables import WINNER, Cell, Table
 
 _LABEL_WIDTH, _CELL_WIDTH = 24, 15
+_PLAIN = str.maketrans("↑↓±†·\N{EN DASH}", "^v~!,-")  # one character each, so that columns stay aligned
 
 
 def show(document: Document, tables: Sequence[Table]) -> None:
     console = Console(highlight=False)
+    with console.capture() as capture:
+        _print(console, document, tables)
+    shown = capture.get() if console.encoding.startswith("utf") else capture.get().translate(_PLAIN)
+    console.file.write(shown.encode(console.encoding, "replace").decode(console.encoding))
+
+
+def _print(console: Console, document: Document, tables: Sequence[Table]) -> None:
     console.print(Text(one_line(document.title), "bold"), Text(one_line(document.summary)), sep="\n")
     for table in tables:
         console.print("", Text(table.title, "bold"), _grid(table, console.width), sep="\n")
@@ -29,7 +37,7 @@ def show(document: Document, tables: Sequence[Table]) -> None:
 def _grid(table: Table, width: int) -> Grid:
     grid = Grid(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
     grid.add_column(overflow="fold")
-    for heading in ("n", *(f"{column.heading} {column.arrow}" for column in table.columns)):
+    for heading in ("n", *(f"{column.heading}{column.arrow}" for column in table.columns)):
         grid.add_column(Text(one_line(heading)), justify="right", overflow="fold")
     gap = " " if _LABEL_WIDTH + _CELL_WIDTH * len(table.columns) <= width else "\n"
     for row in table.rows:

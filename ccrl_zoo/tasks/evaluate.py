@@ -21,7 +21,7 @@ class Options:
     column: str = "text"
     """The column or key that holds the answers."""
     label: str | None = None
-    """The column that names each row's set. None is label, set, source, system or model, or else the file's name."""
+    """The column that names each row's set. None is label, set, source, system or model; '' is the file's name."""
     samples: int | None = None
     """Answers to each prompt on which diversity is measured. None is the most that every prompt allows."""
     baseline: str | None = None
@@ -57,7 +57,7 @@ def run(job: Job[Options]) -> None:
         )
     if output:
         formats.write(document, output)
-    terminal.show(document, document.tables)
+    terminal.show(document, [table for table in document.tables if table.number or not output])
     if output:
         log.info(f"Wrote {formats.written(output)}")
 

@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 
 from ccrl_zoo.errors import UserError
+from ccrl_zoo.run_folder import LOGS
 from ccrl_zoo.tasks import Job
 
 log = logging.getLogger(__name__)
@@ -20,7 +21,7 @@ def run(job: Job[None]) -> None:
     if os.path.isfile(folder):  # noqa: PTH113 (Path.is_file raises on a name that is too long)
         raise UserError(f"{folder} is a file. Give a run's or a sweep's folder.\nFor answers, use task=evaluate.")
     output = Path(job.config.output).expanduser() if job.config.output else folder / "report"
-    formats.check(output, folder.rglob("*.jsonl"))
+    formats.check(output, (file for name in LOGS for file in folder.rglob(f"{name}.jsonl")))
     document = report_of(folder)
     formats.write(document, output)
     if not job.config.output:

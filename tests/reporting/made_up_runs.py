@@ -61,7 +61,7 @@ def make_run(root, algo="ccrl", seed=0, *, evaluations=None, steps=None, samples
         "prompts": {"file": None, "concepts": [], "enhancements": ["PCSYNz"]},
         "train": {"steps": len(steps) + (not finished), "lr": 3e-5},
         "rollout": {"completions": 32},
-        "eval": {"samples": 8},
+        "eval": {"samples": 8, "prompts": 64},
         "prompts_sha256": "0" * 64,
         "versions": {"scorer": "1"},
     }

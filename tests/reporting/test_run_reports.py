@@ -101,6 +101,14 @@ def test_a_folder_without_runs_is_refused(tmp_path):
     for folder in (tmp_path, tmp_path / "absent", tmp_path / ("x" * 300)):
         with pytest.raises(UserError, match="Give the folder"):
             report_of(folder)
+    (tmp_path / "config.yaml").write_text("another: program")
+    with pytest.raises(UserError, match="not a ccrl_zoo run's config"):
+        report_of(tmp_path)
+
+
+def test_a_model_that_stopped_writing_prose_is_flagged(tmp_path):
+    make_run(tmp_path, evaluations=[{"scorable": 1.0}, {"scorable": 0.25, "RDFRE": 120}])
+    assert report_of(tmp_path).flags == ["CCRL: only 25% of seed 0's answers could be scored for readability."]
 
 
 def test_a_run_that_is_going_on_shows_what_it_has(tmp_path):
@@ -183,6 +191,7 @@ def test_table_3_splits_the_untrained_models_answers_by_enhancement(tmp_path):
     run = make_run(tmp_path, steps=[], evaluations=[START], samples=[answers], prompts__enhancements=["all"])
     found = {label: (row["RDFRE"], row["RDFRE_change"]) for label, row in rows_of(run, "table3").items()}
     assert list(found.items()) == [("Tiny-Chat", (51, None)), ("PCNARz", (60.5, 9.5)), ("RDFRE", (72, 21))]
+    assert "only 64 of 80 prompts were evaluated" in report_of(run).flags[0]
 
 
 def test_table_3_scores_answers_that_another_reward_left_unscored(tmp_path):

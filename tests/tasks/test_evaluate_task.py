@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 from pathlib import Path
 from statistics import fmean, stdev
 
@@ -113,9 +114,16 @@ def test_a_folders_files_subfolders_and_steps_are_sets(evaluate, tmp_path):
     assert [row["RDFRE_change"] is None for row in found.values()] == [False, False, True]
 
 
+def test_a_column_that_only_looks_like_a_label_does_not_split(evaluate):
+    assert list(evaluate(unlabelled(EASY, model=0.5) + unlabelled(HARD, model=0.7))[0]) == ["answers"]
+    sourced = unlabelled(EASY, source="a book") + unlabelled(HARD, source="a site")
+    assert list(evaluate(sourced)[0]) == ["a book", "a site"]
+    assert list(evaluate(sourced, "evaluate.label=")[0]) == ["answers"]
+
+
 def test_a_run_stands_for_its_evaluation_answers(evaluate, tmp_path):
     run = make_run(tmp_path / "runs", samples=[unlabelled(HARD), unlabelled(EASY)])
-    assert list(evaluate(run)[0]) == ["samples, step 0", "samples, step 3"]
+    assert list(evaluate(run)[0]) == ["job000, step 0", "job000, step 3"]
     assert "task=report" in evaluate("runs")[1]
 
 
@@ -127,6 +135,14 @@ def test_a_generated_dataset_gives_table_3(evaluate):
     assert found["PCSYNz"]["RDFRE_change"] > 50
     assert "Readability by enhancement prompt" in printed
     assert "†" not in printed
+
+
+def test_an_ascii_terminal_gets_the_tables_too(cli, monkeypatch):
+    write_lines(Path("a.jsonl"), rows("Zoë", EASY))
+    with Path("screen").open("w", encoding="ascii") as screen, monkeypatch.context() as patch:
+        patch.setattr("sys.stdout", screen)
+        assert cli("task=evaluate", "input=a.jsonl")[0] == 0
+    assert re.search(r"FRE\^.*Zo\?", Path("screen").read_text(), re.DOTALL)
 
 
 def test_other_metrics_get_a_table(evaluate):
