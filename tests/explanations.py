@@ -1,4 +1,4 @@
-"""Model-written texts for tests. The guards' settings were chosen on other texts and concepts."""
+"""Model-written texts for tests."""
 
 SENSIBLE = {
     "osmosis": "Osmosis is like people moving between two rooms through a narrow door. Water can slip through the thin "
