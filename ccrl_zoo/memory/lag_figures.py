@@ -39,9 +39,11 @@ class LagFigures:
         self.words = list(
             zip([corpus.names[item] for item in commonest], found.by_item(commonest).odds(measure), strict=True)
         )
-        numbers = {name: number for number, name in enumerate(dict.fromkeys(groups))}
-        curves = found.by_sequence(np.array([numbers[name] for name in groups])).odds(measure) if groups else []
-        self.groups: dict[str, Floats] = dict(zip(numbers, curves, strict=True))
+        self.groups: dict[str, Floats] = {}
+        if groups:
+            numbers = {name: number for number, name in enumerate(dict.fromkeys(groups))}
+            counts = found.by_sequence(np.array([numbers[name] for name in groups]))
+            self.groups.update(zip(numbers, counts.odds(measure), strict=True))
 
     def rows(self) -> Iterator[dict[str, Any]]:
         columns = {

@@ -19,6 +19,7 @@ from ccrl_zoo.memory.corpus import Corpus, counting_facts, symbols, words
 from ccrl_zoo.memory.lag_figures import LagFigures
 from ccrl_zoo.memory.lags import FITTED_LAGS, Measure
 from ccrl_zoo.memory.results import Results
+from ccrl_zoo.records.lines import MAX_TEXT_CHARACTERS, STDIN, Lines
 from ccrl_zoo.records.reading import Format, Records
 from ccrl_zoo.records.record import Record
 from ccrl_zoo.reporting.escaping import one_line
@@ -53,6 +54,18 @@ class Options:
         require_between("lags.max_lag", self.max_lag, FITTED_LAGS, 100_000)
 
 
+class _Books(Records):
+    """One text file may be a whole library, far past the length that can be scored as one text."""
+
+    def _read(self, file: Path, kind: Format, lines: Lines) -> Iterator[Record]:
+        if kind is not Format.txt or file == STDIN or file.stat().st_size <= MAX_TEXT_CHARACTERS:
+            return super()._read(file, kind, lines)
+        try:
+            return iter([Record({"id": file.name, self._column: file.read_text("utf-8-sig")}, lines.name)])
+        except UnicodeDecodeError as error:
+            raise UserError(f"{file} is not UTF-8 text (byte {error.start:,}). Save it again as UTF-8.") from error
+
+
 def run(job: Job[Options]) -> None:
     options, seed, records = job.options, job.config.seed, _records(job)
     results = Results(job.config, "lags", records.files if records else ())
@@ -69,7 +82,7 @@ def _records(job: Job[Options]) -> Records | None:
         raise UserError("task=lags needs either input=FILE_OR_FOLDER or lags.counting=true.")
     if not source:
         return None
-    records = Records(Path(source).expanduser(), options.column, options.format)
+    records = _Books(Path(source).expanduser(), options.column, options.format)
     if (records.size or 0) > MAX_BYTES:
         raise UserError(f"{records.name} has over {MAX_BYTES // 10**6} MB. Analyse a part of it.")
     return records

@@ -43,7 +43,7 @@ def test_each_row_follows_the_formula_whatever_its_neighbours_and_padding(rows, 
 
 
 def test_without_growth_it_is_the_papers_term():
-    found = penalties([0, 1, 0, 2], time_scale=10, growth=1, decay=1)
+    found = penalties([0, 1, 0, 2], strength=1, time_scale=10, growth=1, decay=1)
     assert found.tolist() == pytest.approx([math.log(6), math.log(13 / 3), math.log(11), 0])
 
 
@@ -55,8 +55,8 @@ def test_a_loop_of_any_period_costs_ever_more(period):
 
 
 def test_one_copy_of_a_distant_passage_stays_cheap_to_its_end():
-    passage = list(range(500))
-    assert max(penalties(passage + passage[:done])[done] for done in (1, 10, 100, 499)) < 0.25
+    passage = list(range(1000))
+    assert max(penalties(passage + passage[:done])[done] for done in (1, 10, 100, 999)) < 0.1
 
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])

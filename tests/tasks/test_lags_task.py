@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from ccrl_zoo.memory import results
+from ccrl_zoo.records.lines import MAX_TEXT_CHARACTERS
 from ccrl_zoo.tasks import lags
 
 
@@ -42,6 +43,15 @@ def test_a_text_in_which_nothing_recurs_is_still_drawn(cli):
     Path("one.txt").write_text("word")
     assert cli("task=lags", "input=one.txt")[0] == 0
     assert len(list(Path("runs").glob("*_lags/lags.*"))) == 3
+
+
+def test_a_text_may_be_longer_than_other_tasks_allow(cli, undrawn):
+    text = "one two " + " " * MAX_TEXT_CHARACTERS + "one"
+    Path("long.txt").write_text(text)
+    assert cli("task=lags", "input=long.txt", "output=o.jsonl")[0] == 0
+    assert rows_of("o.jsonl")[1]["odds"] == 1 / 2
+    Path("long.txt").write_text(text + "é", encoding="latin-1")
+    assert "not UTF-8" in cli("task=lags", "input=long.txt", "output=o.jsonl")[1]
 
 
 def test_answers_are_apart_and_each_group_has_its_curve(cli, undrawn):

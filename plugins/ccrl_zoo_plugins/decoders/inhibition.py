@@ -25,15 +25,15 @@ _PADDING = -1
 
 @dataclass
 class Inhibition:
-    strength: float = 1.0
+    strength: float = 0.5
     """alpha. 0 changes nothing."""
-    time_scale: float = 1.0
+    time_scale: float = 2.0
     """tau, in tokens. Raise it for less repetition, lower it for more faithful copying."""
-    growth: float = 3.0
+    growth: float = 4.0
     """g: each matching token multiplies the time scale by this."""
-    decay: float = 2.0
+    decay: float = 3.0
     """d_s"""
-    span: int = 5
+    span: int = 4
     """The longest match that is counted token by token."""
 
     def __post_init__(self) -> None:
