@@ -70,8 +70,8 @@ class PromptsConfig:
 
 @dataclass
 class TrainConfig:
-    steps: int = 30
-    lr: float = 3e-5
+    steps: int = 24
+    lr: float = 8e-5
     head_lr: float = 0.05
     """For value and Q heads: about how far, in units of reward, one update can move a prediction."""
     warmup: int = 0

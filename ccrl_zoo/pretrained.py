@@ -1,7 +1,9 @@
 """Loads from a hub id or a folder, with no pickles and no remote code, and says plainly why when it cannot."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +12,9 @@ from ccrl_zoo.errors import UserError
 
 def load(auto_class: Any, name: str, key: str, **options: Any) -> Any:
     """`auto_class.from_pretrained(name)`. `key` is the setting that holds the name, for error messages."""
+    name = os.path.expanduser(name)  # noqa: PTH111 (a Path would turn ./name into a hub id)
     with _explained(name, key), quiet():
-        return auto_class.from_pretrained(name, trust_remote_code=False, **options)
+        return auto_class.from_pretrained(name, trust_remote_code=False, local_files_only=not _online(name), **options)
 
 
 def load_weights(auto_class: Any, name: str, key: str, **options: Any) -> Any:
@@ -46,6 +49,21 @@ def quiet() -> Iterator[None]:
         yield
     finally:
         logging.set_tqdm_hook(previous)
+
+
+@cache
+def _online(name: str) -> bool:
+    """Asked once, because the hub's client would retry every cached file for half a minute."""
+    from huggingface_hub import get_session, hf_hub_url
+
+    if Path(name).is_dir():
+        return False
+    url = hf_hub_url(name, "config.json")
+    try:
+        get_session().head(url, timeout=10, follow_redirects=False)
+    except Exception:  # the HTTP library, and so its errors, differ between the client's versions
+        return False
+    return True
 
 
 @contextmanager

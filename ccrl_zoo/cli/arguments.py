@@ -51,11 +51,10 @@ def for_hydra(arguments: Sequence[str]) -> list[str]:
 
 def _value(key: str, value: str, sweep: bool) -> str:
     parsed = _parsed(f"{key}={value}")
-    if key == CONCEPTS and not (isinstance(parsed, list) and all(isinstance(item, str) for item in parsed)):
-        if sweep and parsed is _SWEEP:
-            return value
-        items = value[1:-1].split(",") if value.startswith("[") and value.endswith("]") else [value]
-        return f"[{','.join(_quoted(_unquoted(item.strip())) for item in items)}]"
+    if key == CONCEPTS and not (sweep and parsed is _SWEEP):
+        bracketed = value.startswith("[") and value.endswith("]")
+        typed = [item.strip() for item in value[1:-1].split(",")] if bracketed else [_unquoted(value)]
+        return f"[{','.join(_quoted(str(item)) for item in (parsed if isinstance(parsed, list) else typed))}]"
     if TEXT_KEYS.fullmatch(key):
         hydras_own = value == "null" or (sweep and parsed is _SWEEP and key != "hydra.sweep.dir")
         interpolates = "${" in value and parsed is not None and not VERBATIM_KEYS.fullmatch(key)

@@ -2,6 +2,8 @@
 
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import hydra
 from hydra.core.hydra_config import HydraConfig
@@ -27,16 +29,23 @@ def run_job(composed: DictConfig) -> None:
     if settings.mode is RunMode.MULTIRUN:
         sweeps.run_job(settings, composed, run)
     else:
-        run()
+        with _plain_exits():  # before Hydra adds its own lines
+            run()
 
 
 def main() -> None:
     source.register()
     OmegaConf.register_new_resolver("job_folder", sweeps.folder_name, replace=True)
     os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then raises, where it would print and exit
-    try:
+    with _plain_exits():
         sys.argv[1:] = arguments.for_hydra(sys.argv[1:])
         hydra.main("pkg://ccrl_zoo_conf", "config", version_base="1.3")(run_job)()
+
+
+@contextmanager
+def _plain_exits() -> Iterator[None]:
+    try:
+        yield
     except (HydraException, OmegaConfBaseException) as error:
         sys.exit(f"Error: {mistakes.explain(error)}")
     except UserError as error:

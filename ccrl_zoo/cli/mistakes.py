@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from hydra.errors import HydraException, MissingConfigException, OverrideParseException
 from omegaconf.errors import ConfigAttributeError, ConfigKeyError, OmegaConfBaseException
 
-from ccrl_zoo.cli.source import SAVED
+from ccrl_zoo.cli.source import SAVED, options_of
 from ccrl_zoo.errors import UserError, unknown
 from ccrl_zoo.registry import unknown_key
 
@@ -16,9 +16,9 @@ def explain(error: HydraException | OmegaConfBaseException) -> UserError:
     if ours := next((cause for cause in causes if isinstance(cause, UserError)), None):
         return ours
     message = str(error).strip()
-    if isinstance(error, MissingConfigException) and error.missing_cfg_file and error.options is not None:
+    if isinstance(error, MissingConfigException) and error.missing_cfg_file:
         group, _, name = error.missing_cfg_file.partition("/")
-        return unknown(group, name, error.options)
+        return unknown(group, name, error.options or options_of(group))
     if isinstance(error, OverrideParseException) or "Error parsing override" in message:
         return UserError(
             f"{message.splitlines()[0]}\nArguments are key=value, and lists are key=[a,b]. "

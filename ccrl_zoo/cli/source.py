@@ -47,12 +47,12 @@ class ZooSource(ConfigSource):
         group, name = _split(config_path)
         if group == SAVED:
             return name.startswith("x")
-        return name in _options(group) if group else name == "schema"
+        return name in options_of(group) if group else name == "schema"
 
     def list(self, config_path: str, results_filter: ObjectType | None) -> builtins.list[str]:
         if not config_path:
             return [] if results_filter is ObjectType.CONFIG else ["task", *KINDS]
-        return [] if results_filter is ObjectType.GROUP else _options(config_path)
+        return [] if results_filter is ObjectType.GROUP else options_of(config_path)
 
     def load_config(self, config_path: str) -> ConfigResult:
         group, name = _split(config_path)
@@ -79,7 +79,7 @@ def _split(config_path: str) -> tuple[str, str]:
     return group, name
 
 
-def _options(group: str) -> list[str]:
+def options_of(group: str) -> list[str]:
     return task_names() if group == "task" else list(registry.installed(group)) if group in KINDS else []
 
 
