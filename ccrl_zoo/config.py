@@ -39,13 +39,13 @@ class Switch(Enum):
 class LoraConfig:
     rank: int = 0
     """0 trains every weight."""
-    alpha: float = 32.0
+    alpha: int = 32
     targets: list[str] = field(default_factory=list)
     """Names of the modules to adapt. Empty means every linear layer but the output."""
 
     def __post_init__(self) -> None:
         require_between("model.lora.rank", self.rank, 0, 4096)
-        require_between("model.lora.alpha", self.alpha, 1e-6)
+        require_between("model.lora.alpha", self.alpha, 1)
 
 
 @dataclass
@@ -70,8 +70,8 @@ class PromptsConfig:
 
 @dataclass
 class TrainConfig:
-    steps: int = 24
-    lr: float = 8e-5
+    steps: int = 34
+    lr: float = 1e-4
     head_lr: float = 0.05
     """For value and Q heads: about how far, in units of reward, one update can move a prediction."""
     warmup: int = 0
@@ -115,7 +115,7 @@ class EvalConfig:
     """Answers to each prompt. 0 turns evaluation off."""
     every: int = 0
     """Steps between evaluations. The first and the last step are always evaluated."""
-    prompts: int = 64
+    prompts: int = 128
     """At most this many of the prompts are evaluated."""
 
     def __post_init__(self) -> None:

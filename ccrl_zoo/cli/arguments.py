@@ -10,7 +10,6 @@ from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException
 
 from ccrl_zoo.cli.source import SAVED
-from ccrl_zoo.errors import UserError
 from ccrl_zoo.registry import literal
 
 OVERRIDE = re.compile(r"(\+{0,2}[\w./@-]+)=(.*)", re.DOTALL)
@@ -36,10 +35,6 @@ def for_hydra(arguments: Sequence[str]) -> list[str]:
             prepared.append(argument)
             continue
         key, value = match.groups()
-        if key in ("resume", "run_dir") and sweep:
-            raise UserError(
-                f"A sweep takes hydra.sweep.dir in place of {key}. Run it again on that folder to resume it."
-            )
         prepared.append(f"{key}={_value(key, value, sweep)}")
         if key == "train.steps" and _parsed(argument) is _SWEEP:
             prepared.append("hydra.job.config.override_dirname.exclude_keys=[]")

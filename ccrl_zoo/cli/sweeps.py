@@ -35,6 +35,10 @@ def folder_name(overrides: str) -> str:
 
 def run_job(hydra: HydraConf, composed: DictConfig, run: Callable[[], None]) -> None:
     """Runs one job in its folder, or goes on with the run that is there. A failure ends only this job."""
+    if composed.run_dir or composed.resume:
+        sys.exit(
+            "Error: A sweep takes hydra.sweep.dir in place of run_dir or resume.\nRun it again on that folder to go on."
+        )
     folder = Path(hydra.runtime.output_dir)
     composed["resume" if (folder / CONFIG).exists() else "run_dir"] = literal(str(folder))
 

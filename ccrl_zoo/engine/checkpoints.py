@@ -71,7 +71,7 @@ def write_errors() -> Iterator[None]:
 def checksum(tensors: Iterable[Tensor]) -> int:
     total = 0
     for tensor in tensors:
-        total = zlib.crc32(tensor.detach().cpu().reshape(-1).view(torch.uint8).numpy(), total)
+        total = zlib.crc32(tensor.detach().cpu().reshape(-1).view(torch.uint8).numpy().data, total)
     return total
 
 
@@ -81,7 +81,8 @@ def _checksum(state: Mapping[str, Any], tensors: Mapping[str, Tensor]) -> int:
 
 def plugin_states(plugins: Iterable[Plugin], rank: int) -> Checkpoint:
     """What one process's plugins remember."""
-    states, tensors = {}, {}
+    states: dict[str, Any] = {}
+    tensors: dict[str, Tensor] = {}
     for plugin in plugins:
         if (state := plugin.hook.state_dict()) is None:
             continue

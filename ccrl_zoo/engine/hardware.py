@@ -21,7 +21,7 @@ def compute_dtype(precision: Precision, device: torch.device) -> torch.dtype:
 def has_native_bf16(device: torch.device) -> bool:
     """Emulated bf16 is slower than fp32, so it does not count."""
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     if device.type != "cpu" or not torch.backends.mkldnn.is_available():
         return False
     features = torch.cpu.get_capabilities()

@@ -85,7 +85,7 @@ class PrepackedLinear(nn.Module):
 def prepack_linears(model: nn.Module) -> None:
     for parent in list(model.modules()):
         for name, child in parent.named_children():
-            if type(child) in (nn.Linear, Conv1D):
+            if type(child) is nn.Linear or type(child) is Conv1D:  # a subclass may compute something else
                 setattr(parent, name, PrepackedLinear(child))
 
 

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Mapping
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import torch
 from torch import Tensor
@@ -22,13 +23,16 @@ from ccrl_zoo.engine.team import Team
 from ccrl_zoo.engine.weights import Weights
 from ccrl_zoo.run_folder import written_whole
 
+if TYPE_CHECKING:
+    from ccrl_zoo.engine.lora import Adapter
+
 log = logging.getLogger(__name__)
 
 
 class Learner:
     def __init__(self, config: Config, needs: Needs, plan: Plan, team: Team, compiled: bool) -> None:
         self._config, self._plan, self._team = config, plan, team
-        self._adapter = None
+        self._adapter: Adapter | None = None
         frozen_base = config.model.lora.rank > 0 and not config.train.fsdp
         device = torch.device("cpu") if config.train.fsdp else team.device
         self._model = model = load_model(config.model.name, plan.dtype if frozen_base else torch.float32, device)

@@ -128,7 +128,7 @@ class Pack:
     def for_layer(self, index: int) -> "Pack":
         return self
 
-    @torch.compiler.disable
+    @torch.compiler.disable  # type: ignore[untyped-decorator]
     def attend(self, query: Tensor, key: Tensor, value: Tensor, rule: Rule) -> Tensor:
         _, heads, tokens, _ = query.shape
         key_heads = key.shape[1]

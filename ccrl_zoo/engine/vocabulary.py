@@ -19,7 +19,7 @@ def token_statistics(
     logits: Tensor, tokens: Tensor, temperature: float, cap: float | None, entropy: bool
 ) -> tuple[Tensor, Tensor]:
     """Each token's log-probability, and each row's entropy (zeros unless asked for). Overwrites [rows, V] `logits`."""
-    return _Statistics.apply(logits, tokens, temperature, cap, entropy)  # type: ignore[no-any-return]
+    return _Statistics.apply(logits, tokens, temperature, cap, entropy)  # type: ignore[no-any-return, no-untyped-call]
 
 
 def _blocks(logits: Tensor) -> list[slice]:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -16,7 +17,14 @@ LOW_PRECISION_SUMS = 8
 """Micro-batches that add up in bf16 before their sum moves to fp32, which keeps the sum's rounding under 1%."""
 CPU_CHUNK, DEVICE_CHUNK = 2**20, 2**26
 """Elements updated at a time, so that a step of few micro-batches never holds a whole fp32 gradient."""
-ADAM = {"beta1": 0.9, "beta2": 0.999, "eps": 1e-8, "weight_decay": 0.0, "amsgrad": False, "maximize": False}
+ADAM: dict[str, Any] = {
+    "beta1": 0.9,
+    "beta2": 0.999,
+    "eps": 1e-8,
+    "weight_decay": 0.0,
+    "amsgrad": False,
+    "maximize": False,
+}
 
 
 class Trained:
@@ -50,7 +58,7 @@ class Trained:
             count = master.new_full((), earlier_updates)
             adam(
                 [master], [gradient.float().mul_(scale)], [average], [square], [], [count], fused=True, lr=rate, **ADAM
-            )  # type: ignore[arg-type]
+            )
             working.copy_(master)
         self._gradient.zero_()
         self._sum = None

@@ -52,17 +52,18 @@ def test_three_steps_and_three_more_equal_six(algo, rank, tiny, tmp_path):
     assert whole.summary["after"]["kl"] != 0
 
 
-def test_resume_needs_no_other_argument(tiny, cli, tmp_path):
+def test_resume_needs_no_other_argument(tiny, cli, tmp_path, caplog):
+    caplog.set_level("INFO", "ccrl_zoo")
     chosen = [*tiny_overrides(tiny), "algo=ppo", "algo.clip=0.1", "shaper=[finish]", "metric=[]", "seed=3"]
     assert cli(*chosen, "train.steps=4", "run_dir=whole")[0] == 0
     assert cli(*chosen, "run_dir=it's (half), ${ok}")[0] == 0
     before = snapshot(tmp_path)
-    code, printed = cli("resume=it's (half), ${ok}")
+    code, _ = cli("resume=it's (half), ${ok}")
     assert (code, snapshot(tmp_path)) == (0, before)
-    assert "has finished its 2 steps" in printed
-    code, printed = cli("resume=it's (half), ${ok}", "train.steps=4")
+    assert "has finished its 2 steps" in caplog.text
+    code, _ = cli("resume=it's (half), ${ok}", "train.steps=4")
     assert (code, outcome("it's (half), ${ok}")) == (0, outcome("whole"))
-    assert "Resuming from the checkpoint of step 2" in printed
+    assert "Resuming from the checkpoint of step 2" in caplog.text
 
 
 def test_evaluation_does_not_change_training_and_algorithms_start_equal(tiny, tmp_path):

@@ -56,7 +56,8 @@ def reward(prompts, texts):
 """
 
 
-def test_a_sweep_with_failures_and_an_interruption_can_be_run_again(tiny, cli, monkeypatch):
+def test_a_sweep_with_failures_and_an_interruption_can_be_run_again(tiny, cli, monkeypatch, caplog):
+    caplog.set_level("INFO", "ccrl_zoo")
     Path("moody.py").write_text(MOODY)
     sweep = ["-m", *tiny_overrides(tiny), "reward.path=moody.py:reward", "algo=ccrl", "seed=0,1,2,3"]
 
@@ -76,7 +77,8 @@ def test_a_sweep_with_failures_and_an_interruption_can_be_run_again(tiny, cli, m
     monkeypatch.delenv("STOP")
     code, printed = cli(*sweep, "hydra.sweep.dir=sweep")
     assert (code, statuses()) == (1, ["finished", "failed", "finished", "finished"])
-    assert all(part in printed for part in ("1 of 4 jobs did not finish", "out of patience", "checkpoint of step 1"))
+    assert all(part in printed for part in ("1 of 4 jobs did not finish", "out of patience"))
+    assert "Resuming from the checkpoint of step 1" in caplog.text
     assert "out of patience" in Path("sweep/report.html").read_text()
 
     monkeypatch.delenv("FAIL")
@@ -95,6 +97,12 @@ def test_more_steps_continue_a_sweep_unless_steps_are_what_is_swept(tiny, cli):
         for root in ("longer", "swept")
     ]
     assert lengths == [[3], [1, 3]]
+
+
+def test_a_sweep_refuses_run_dir(tiny, cli):
+    code, printed = cli("-m", *tiny_overrides(tiny), "seed=0,1", "run_dir=mine")
+    assert code == 1
+    assert "takes hydra.sweep.dir in place of run_dir" in printed
 
 
 def test_the_submitit_launcher_runs_a_sweep_locally(tiny, tmp_path):
