@@ -30,9 +30,9 @@ class Relevance:
     """A sentence encoder: a hub id or a folder."""
     threshold: float = 0.17
     """The similarity that parts other subjects from this one: an answer here keeps about half of its reward."""
-    enough: float = 0.45
-    """Similarity beyond this earns nothing more."""
-    unnamed: float = 0.3
+    enough: float = 0.38
+    """Similarity beyond this earns nothing more. An untrained small model is just below it; more only pays for jargon."""
+    unnamed: float = 0.25
     """The share of its reward that an answer loses for not naming the subject."""
 
     def __post_init__(self) -> None:
