@@ -7,6 +7,7 @@ from ccrl_zoo.readability import INDICES
 from ccrl_zoo.records.record import Record
 
 _NO_VALUE = frozenset(("", "na", "n/a", "#n/a", "nan", "null", "none", "-"))
+_SUMMARIES = frozenset(("total", "grand total", "sum", "mean", "average", "median", "sd", "std"))
 _MAY_BE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 
 
@@ -18,6 +19,8 @@ def indices_of(record: Record) -> dict[str, float | None]:
     """No index reaches a thousand, so a comma in one is always a decimal comma."""
     if missing := [index for index in INDICES if record.key(index) is None]:
         raise record.error(f"there is no column {', '.join(missing)}.\nAll of these are needed: {' '.join(INDICES)}")
+    if (name := str(next(iter(record.fields.values()))).strip()).lower() in _SUMMARIES:
+        raise record.error(f"'{name}' looks like a summary of the other rows.\nDelete the row, or rename the text.")
     return {index: _parsed(record, index) for index in INDICES}
 
 

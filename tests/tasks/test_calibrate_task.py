@@ -71,6 +71,7 @@ def test_with_texts_and_indices_the_user_is_told_how_to_choose(cli, caplog):
         (ROWS[:2], [], "at least 3 texts"),
         ([*ROWS, ROWS[0] | {"PCSYNz": "high"}], [], "line 5: 'PCSYNz' must be a plain number"),
         ([*ROWS, {"RDFRE": 3}], [], "line 5: there is no column PCNARz"),
+        ([*ROWS, {"TextID": "Total", **ROWS[0]}], [], "line 5: 'Total' looks like a summary"),
         (ROWS, ["output=out.csv"], "must end in one of .json"),
         (ROWS, ["input=null"], "Give input="),
     ],
