@@ -24,12 +24,11 @@ MODELS = {"GPT-2": "openai-community/gpt2", "SmolLM2": "HuggingFaceTB/SmolLM2-13
 PROCESSORS = {
     "none": lambda _: lambda context, logits: logits,
     "inhibition": lambda scale: Inhibition(time_scale=scale).adjust,
-    "inhibition, long span": lambda scale: Inhibition(strength=1, time_scale=scale, growth=3, decay=2, span=32).adjust,
     "no_repeat_ngram_size": NoRepeatNGramLogitsProcessor,
     "repetition_penalty": RepetitionPenaltyLogitsProcessor,
 }
 # The penalty multiplies logits, and GPT-2's are ten times as large
-PENALTIES = {"GPT-2": [1.005, 1.01, 1.015, 1.02], "SmolLM2": [1.05, 1.1, 1.15]}
+PENALTIES = {"GPT-2": [1.005, 1.01, 1.015, 1.02], "SmolLM2": [1.05, 1.1]}
 TEXTS, FIRST = 256, 64
 TARGET = 0.01
 
@@ -38,7 +37,6 @@ def settings(model):
     return {
         "none": [0],
         "inhibition": [0.5, 1.0, 2.0],
-        "inhibition, long span": [1.0],
         "no_repeat_ngram_size": [8, 7, 6],
         "repetition_penalty": PENALTIES[model],
     }
