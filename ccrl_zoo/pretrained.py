@@ -1,6 +1,7 @@
 """Loads from a hub id or a folder, with no pickles and no remote code, and says plainly why when it cannot."""
 
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -37,6 +38,8 @@ def save(model: Any, tokenizer: Any, folder: Path, fp32_state: dict[str, Any] | 
         model.config.dtype = "float32"  # or from_pretrained would round the weights to the working copy's type
         model.config.save_pretrained(folder)
     tokenizer.save_pretrained(folder)
+    for weights in folder.glob("*.safetensors"):  # written for their owner alone, whatever the umask
+        shutil.copymode(folder / "config.json", weights)
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """Keys and values for decoding. Between two calls of `rearrange`, every shape is fixed."""
 
+from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -9,6 +10,8 @@ from torch.nn.utils.rnn import pad_sequence
 
 from ccrl_zoo.engine.attention import PADDING, Layout, Rule, mix, visibility_bias
 from ccrl_zoo.engine.packing import Pack
+
+SLOT_BLOCK = 16
 
 
 class Prefill:
@@ -63,7 +66,12 @@ class _Source:
 class Cache:
     """Rows end at one slot, so a step writes one column; shorter rows are padded on the left."""
 
-    def __init__(self, device: torch.device) -> None:
+    def __init__(self, device: torch.device, most_slots: int) -> None:
+        """`most_slots` bounds rows times slots. Memory of that size is passed on from layer to layer and leg to leg,
+        since tensors of ever-changing sizes would fragment the heap."""
+        self._most_slots = most_slots
+        self._held: deque[Tensor] = deque()
+        self._spare: dict[int, list[Tensor]] = defaultdict(list)
         self._layers: list[LayerCache] = []
         self._windows: Sequence[int | None] = ()
         self._biases: dict[int | None, Tensor] = {}
@@ -92,22 +100,34 @@ class Cache:
             sources.append(_joining(prefill, joining))
             self._windows = prefill.windows
         longest = max(source.positions.shape[1] for source in sources)
-        end = -(-(longest + room) // 16) * 16 - room  # oneDNN builds a kernel for each shape
-        self._positions = _aligned([source.positions for source in sources], 1, end, room, PADDING)
+        end = -(-(longest + room) // SLOT_BLOCK) * SLOT_BLOCK - room  # oneDNN builds a kernel for each shape
+        rows = sum(len(source.positions) for source in sources)
+        self._positions = self._slot.new_empty(rows, end + room)
+        _align([source.positions for source in sources], self._positions, 1, end, PADDING)
         self._slot.fill_(end - 1)
         self._layers, self._biases = [], {}
         for window, *parts in zip(self._windows, *(source.layers for source in sources), strict=True):
-            keys, values = (_aligned(tensors, 2, end, room, 0) for tensors in zip(*parts, strict=True))
-            bias = self._biases.setdefault(window, keys.new_zeros(len(keys), 1, 1, end + room))
+            keys, values = (self._moved(tensors, rows, end, room) for tensors in zip(*parts, strict=True))
+            bias = self._biases.setdefault(window, keys.new_zeros(rows, 1, 1, end + room))
             self._layers.append(LayerCache(keys, values, bias, self._slot))
+
+    def _moved(self, parts: Sequence[Tensor], rows: int, end: int, room: int) -> Tensor:
+        """`parts` in spare memory. The memory that this layer had before becomes spare."""
+        _, heads, _, width = parts[0].shape
+        size = self._most_slots * heads * width
+        memory = self._spare[size].pop() if self._spare[size] else parts[0].new_empty(size)
+        whole = memory[: rows * heads * (end + room) * width].view(rows, heads, end + room, width).detach()
+        _align(parts, whole, 2, end, 0)
+        if len(self._held) == 2 * len(self._windows):
+            self._spare[size].append(self._held.popleft())
+        self._held.append(memory)
+        return whole
 
     def _kept(self, kept: Sequence[int]) -> _Source:
         rows = slice(None) if len(kept) == len(self._positions) else self._slot.new_tensor(kept)
         end = int(self._slot) + 1
         used = slice(end - 1 - int(self._positions[rows].max()), end)
-        # Popped one by one, so that the cache is never held twice
-        layers = map(self._layers.pop, [0] * len(self._layers))
-        tensors = ((layer.keys[rows, :, used], layer.values[rows, :, used]) for layer in layers)
+        tensors = ((layer.keys[rows, :, used], layer.values[rows, :, used]) for layer in self._layers)
         return _Source(self._positions[rows, used], tensors)
 
 
@@ -122,10 +142,8 @@ def _joining(prefill: Prefill, prompts: Sequence[int]) -> _Source:
     return _Source(prefill.pack.positions[0, index].masked_fill(index == PADDING, PADDING), tensors)
 
 
-def _aligned(parts: Sequence[Tensor], axis: int, end: int, room: int, fill: int) -> Tensor:
-    """The rows of `parts` in one tensor; each ends at `end` along `axis`, and `room` free slots follow."""
-    counts = [len(part) for part in parts]
-    whole = parts[0].new_full((sum(counts), *parts[0].shape[1:axis], end + room, *parts[0].shape[axis + 1 :]), fill)
-    for rows, part in zip(whole.split(counts), parts, strict=True):
+def _align(parts: Sequence[Tensor], whole: Tensor, axis: int, end: int, fill: int) -> None:
+    """Copies the rows of `parts` into `whole`, so that each ends at `end` along `axis`."""
+    whole.fill_(fill)
+    for rows, part in zip(whole.split([len(part) for part in parts]), parts, strict=True):
         rows.narrow(axis, end - part.shape[axis], part.shape[axis]).copy_(part)
-    return whole

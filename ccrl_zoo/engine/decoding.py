@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from ccrl_zoo.engine.attention import PADDING
-from ccrl_zoo.engine.cache import Cache, Prefill
+from ccrl_zoo.engine.cache import SLOT_BLOCK, Cache, Prefill
 from ccrl_zoo.engine.drawing import Completion, Request, Sampling, draw
 from ccrl_zoo.engine.heads import Heads
 from ccrl_zoo.engine.network import Network
@@ -45,7 +45,8 @@ class Decoder:
         """Each request's number and completion, in the order that they end."""
         limit, device = self.sampling.max_new_tokens, self.stepper.device
         waiting = deque(sorted(enumerate(requests), key=lambda item: (len(item[1].prompt), item[1].prompt)))
-        cache = Cache(device)
+        longest = max((len(request.prompt) for request in requests), default=0) + limit + SLOT_BLOCK
+        cache = Cache(device, min(most_rows, len(requests)) * longest)
         rows: list[_Row] = []
         kept: list[int] = []
         while kept or waiting:

@@ -28,15 +28,15 @@ FEW_TEXTS = 100
 class Options:
     column: str = "text"
     """The column or key that holds the texts."""
-    cohmetrix: bool = False
-    """Take the nine indices from the file's columns of their names. A file without texts needs no telling."""
+    cohmetrix: bool | None = None
+    """Take the nine indices from the columns of their names. None does so if another tool wrote them."""
 
 
 def run(job: Job[Options]) -> None:
     if not job.config.input:
         raise UserError("Nothing to calibrate on. Give input=FILE_OR_FOLDER, such as the output of task=generate.")
     source, column = Path(job.config.input).expanduser(), job.options.column
-    own_columns = job.options.cohmetrix or _only_indices(source, column)
+    own_columns = _brings_indices(source, column) if job.options.cohmetrix is None else job.options.cohmetrix
     records = Records(source, "RDFRE" if own_columns else column)
     output = Path(job.config.output).expanduser() if job.config.output else None
     if output:
@@ -58,17 +58,15 @@ def run(job: Job[Options]) -> None:
         log.info("To keep it, add output=FILE.json.")
 
 
-def _only_indices(path: Path, column: str) -> bool:
-    """Whether the file has the nine columns and no texts. If it has both, says how to choose."""
+def _brings_indices(path: Path, column: str) -> bool:
+    """Whether the file has the nine columns from another tool."""
     try:
         first = next(iter(Records(path, "RDFRE"))) if path.is_file() else None
     except UserError:
         return False  # Reading it for its texts will say what is wrong.
     if first is None or not has_indices(first):
         return False
-    if first.key(column) and not first.key("ease"):  # Our own outputs have `ease`.
-        log.warning(f"{path} has columns of the nine indices. To use them, add calibrate.cohmetrix=true.")
-    return first.key(column) is None
+    return not (first.key(column) and first.key("ease"))  # Our own outputs have `ease`, perhaps of an older scorer.
 
 
 def _counted(rows: Iterable[Indices], usable: Counter[bool]) -> Iterator[Indices]:

@@ -57,12 +57,14 @@ def test_semicolons_and_decimal_commas_give_the_same(cli):
     assert_hand_values(calibrate(cli, "input=export.csv")[0])
 
 
-def test_with_texts_and_indices_the_user_is_told_how_to_choose(cli, caplog):
-    write_rows(Path("both.jsonl"), [row | {"text": text} for row, text in zip(ROWS, TEXTS, strict=False)])
-    found, _ = calibrate(cli, "input=both.jsonl")
-    assert found["RDFRE"]["mean"] == pytest.approx(fmean(score(text)["RDFRE"] for text in TEXTS[:4]))
-    assert "calibrate.cohmetrix=true" in caplog.text
-    assert_hand_values(calibrate(cli, "input=both.jsonl", "calibrate.cohmetrix=true")[0])
+def test_another_tool_s_indices_win_over_the_texts_and_ours_do_not(cli):
+    rows = [row | {"text": text} for row, text in zip(ROWS, TEXTS, strict=False)]
+    write_rows(Path("theirs.jsonl"), rows)
+    write_rows(Path("ours.jsonl"), [row | {"ease": 0.5} for row in rows])
+    assert_hand_values(calibrate(cli, "input=theirs.jsonl")[0])
+    for arguments in (["input=ours.jsonl"], ["input=theirs.jsonl", "calibrate.cohmetrix=false"]):
+        found, _ = calibrate(cli, *arguments)
+        assert found["RDFRE"]["mean"] == pytest.approx(fmean(score(text)["RDFRE"] for text in TEXTS[:4]))
 
 
 @pytest.mark.parametrize(
