@@ -31,7 +31,7 @@ class Relevance:
     threshold: float = 0.17
     """The similarity that parts other subjects from this one: an answer here keeps about half of its reward."""
     enough: float = 0.38
-    """Similarity beyond this earns nothing more. An untrained small model is just below it; more only pays for jargon."""
+    """Similarity beyond this earns nothing more. Set just above an untrained model's: more would pay for jargon."""
     unnamed: float = 0.25
     """The share of its reward that an answer loses for not naming the subject."""
 
