@@ -92,6 +92,7 @@ class Decoder(Stateful):
         """The [rows, vocabulary] logits of the next token, adjusted. Used in generation, never in training.
 
         `context` is [rows, length]: each row's prompt and answer so far, padded on the left with -1.
+        `logits` may be changed in place.
         """
 
 

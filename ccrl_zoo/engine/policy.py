@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import cast
 
 import torch
@@ -22,6 +23,9 @@ from ccrl_zoo.engine.tuned import TunedPath
 
 log = logging.getLogger(__name__)
 
+FAR_LOGITS = 32
+"""From here on, bf16 rounds logits to a quarter of a nat or more."""
+
 
 def load_model(name: str, dtype: torch.dtype, device: torch.device) -> PreTrainedModel:
     """In evaluation mode, where it stays: dropout would make the sampler and the trainer two distributions."""
@@ -36,9 +40,10 @@ def path_maker(
     """What builds the fastest correct path for this architecture."""
     if reason := probe.obstacle(model):
         log.info("Using the plain path, as the tuned one cannot serve %s: %s.", model.config.model_type, reason)
-        return lambda model: PlainPath(model, checkpointing=checkpointing)
+        return partial(PlainPath, checkpointing=checkpointing)
     log.info("Using the tuned path%s.", ", with compiled layers" if compile_layers else "")
-    return lambda model: TunedPath(model, compile_layers=compile_layers, checkpointing=checkpointing)
+    centre = probe.logit_offset(model) > FAR_LOGITS
+    return partial(TunedPath, compile_layers=compile_layers, checkpointing=checkpointing, centre_logits=centre)
 
 
 @dataclass(frozen=True)

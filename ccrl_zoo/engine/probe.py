@@ -27,6 +27,13 @@ def obstacle(model: PreTrainedModel) -> str | None:
         return f"its layers do not take packed rows ({type(error).__name__})"
 
 
+@torch.no_grad()
+def logit_offset(model: PreTrainedModel) -> float:
+    """How far from zero the model's logits lie."""
+    logits = model(input_ids=torch.tensor(PROMPTS[:1], device=model.device), use_cache=False).logits
+    return float(logits.float().mean(-1).abs().max())
+
+
 def _unseen_limit(model: PreTrainedModel) -> str | None:
     """What a short probe would miss: layers that only show their difference on long sequences."""
     config = model.config.get_text_config()
@@ -50,7 +57,11 @@ def _difference(model: PreTrainedModel) -> str | None:
     tolerance = TOLERANCE[model.dtype]
     if _relative(ours.hidden, theirs.hidden) > tolerance:
         return "packing changes its hidden states"
-    if max((logp.cpu() - theirs.logp.cpu()).abs().mean() for logp in (ours.logp, sampler_logp)) > 2 * tolerance:
+    rounding = logit_offset(model) * torch.finfo(model.dtype).eps
+    if (
+        max((logp.cpu() - theirs.logp.cpu()).abs().mean() for logp in (ours.logp, sampler_logp))
+        > 2 * tolerance + rounding
+    ):
         return "its logits are more than its output layer's"
     return None
 

@@ -22,9 +22,16 @@ from ccrl_zoo.engine.vocabulary import token_statistics
 class TunedPath:
     packed = True
 
-    def __init__(self, model: PreTrainedModel, *, compile_layers: bool = False, checkpointing: bool = False) -> None:
-        self._model, self._compile_layers = model, compile_layers
-        self._reader = Network(model)
+    def __init__(
+        self,
+        model: PreTrainedModel,
+        *,
+        compile_layers: bool = False,
+        checkpointing: bool = False,
+        centre_logits: bool = False,
+    ) -> None:
+        self._network, self._compile_layers = partial(Network, model, centre_logits=centre_logits), compile_layers
+        self._reader = self._network()
         self._projection = Projection(self._reader.output)
         if compile_layers:
             layers.wrap_layers(self._reader, compiled)
@@ -52,11 +59,11 @@ class TunedPath:
 
     @cached_property
     def _prefiller(self) -> Network:
-        return Network(self._model)
+        return self._network()
 
     @cached_property
     def _stepper(self) -> Network:
-        network = Network(self._model)
+        network = self._network()
         if network.device.type == "cpu" and torch.backends.mkldnn.is_available():
             layers.prepack_linears(network)
         if self._compile_layers:

@@ -41,10 +41,10 @@ def png(panels: Sequence[Panel], dpi: int = 110) -> bytes:
     from matplotlib.figure import Figure
     from matplotlib.layout_engine import ConstrainedLayoutEngine
 
-    from ccrl_zoo.reporting.drawing import _STYLE
+    from ccrl_zoo.reporting.drawing import STYLE
 
     rows, image = -(-len(panels) // _COLUMNS), BytesIO()
-    with mpl.rc_context(_STYLE), warnings.catch_warnings():
+    with mpl.rc_context(STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")  # words in any script
         figure = Figure(figsize=(5.8 * _COLUMNS, 3.6 * rows), layout=ConstrainedLayoutEngine(hspace=0.06))
         for place, panel in enumerate(panels, 1):

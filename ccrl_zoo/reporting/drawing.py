@@ -20,7 +20,7 @@ _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#555555", "#
 _DASHES = ((), (4, 1.5), (1, 1.2), (5, 1.2, 1, 1.2))
 _MARKERS = "os^DvPX"
 _LEGEND_ROWS = 16
-_STYLE: dict[Any, Any] = {
+STYLE: dict[Any, Any] = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.edgecolor": "#8b949e",
@@ -76,7 +76,7 @@ def image_files(chart: Chart) -> dict[str, bytes]:
 
 @contextmanager
 def _drawn(chart: Chart) -> Iterator[Figure]:
-    with mpl.rc_context(_STYLE):
+    with mpl.rc_context(STYLE):
         figure = Figure(figsize=(4.8, 3.3))
         axes = figure.add_axes((0.155, 0.145, 0.805, 0.825))
         axes.set(xlabel=chart.x_label, ylabel=chart.y_label)

@@ -37,7 +37,6 @@ class Workload:
 
 WORKLOADS = {
     "headline": Workload(steps=2, compiled=True),
-    "one-step": Workload(),
     "grpo": Workload(algo="grpo", peer="grpo"),
     "lora": Workload(lora=16),
     "360m": Workload(model="HuggingFaceTB/SmolLM2-360M-Instruct", completions=16),

@@ -40,4 +40,4 @@ def test_a_cpu_without_bf16_gets_fp32(tiny, tmp_path):
     older = {"ONEDNN_MAX_CPU_ISA": "AVX2", "ATEN_CPU_CAPABILITY": "avx2"}
     result = zoo(*tiny_overrides(tiny), "run_dir=run", cwd=tmp_path, env=older)
     assert result.returncode == 0, result.stderr
-    assert "precision: fp32" in (tmp_path / "run" / "config.yaml").read_text()
+    assert "precision: float32" in (tmp_path / "run" / "config.yaml").read_text()

@@ -119,6 +119,17 @@ def test_masks_come_from_lengths_and_any_stop_id_ends_an_answer(pad, tmp_path, m
     torch.testing.assert_close(gradient, {name: w.grad for name, w in model.named_parameters()}, atol=2e-5, rtol=1e-4)
 
 
+def test_logits_far_from_zero_keep_their_precision_in_bf16(tmp_path):
+    model = tiny_model("gpt2", tie_word_embeddings=False)
+    with torch.no_grad():  # as in the real GPT-2, one large feature lowers every logit alike
+        model.transformer.ln_f.weight[0], model.transformer.ln_f.bias[0], model.lm_head.weight[:, 0] = 0, 128, -1
+    stepper = stepper_for(save_tiny(tmp_path, model), model={"precision": "bf16"}, rollout={"completions": 32})
+    experience = stepper.experience(1, Stopwatch())
+    rollout, expected = experience.rollout, torch.cat(plain_logp(model, experience.trained))
+    for logp in (rollout.old.logp, rollout.reference_logp):
+        assert (logp[rollout.mask] - expected).abs().mean() < 0.03
+
+
 def test_gpt2_scores_an_answer_the_same_beside_a_longer_prompt(tmp_path):
     policy = stepper_for(save_tiny(tmp_path, tiny_model("gpt2")), "actde").learner.policy
     for weight in policy.heads.parameters():
