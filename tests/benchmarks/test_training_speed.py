@@ -50,7 +50,7 @@ def ours(workload, folder, *changes):
 def theirs(name, folder, environment):
     folder.mkdir()
     log = folder / "steps.jsonl"
-    return timed([sys.executable, Path(__file__).with_name("peer.py"), name, log], log, environment | KEEP_MEMORY)
+    return timed([sys.executable, Path(__file__).with_name("peer.py"), name, log], log, environment)
 
 
 @pytest.mark.parametrize("name", WORKLOADS)
@@ -58,10 +58,14 @@ def test_training_beside_trl(benchmark, name, tmp_path):
     pytest.importorskip("trl")
     workload = WORKLOADS[name]
 
-    def both():
-        return ours(workload, tmp_path / "ours"), theirs(name, tmp_path / "trl", workload.environment)
+    peers = {"trl": {}, "trl-with-allocator-tuning": KEEP_MEMORY}
 
-    zoo, trl = benchmark.pedantic(both, rounds=1)
-    ratio = round(zoo["tokens_per_second"] / trl["tokens_per_second"], 2)
-    benchmark.extra_info.update(ccrl_zoo=zoo, trl=trl, ratio=ratio)
-    print(f"\n{name}: {ratio} times TRL\n  ccrl_zoo {zoo}\n  TRL      {trl}")
+    def contenders():
+        found = {peer: theirs(name, tmp_path / peer, workload.environment | tuning) for peer, tuning in peers.items()}
+        return found | {"ccrl_zoo": ours(workload, tmp_path / "ours")}
+
+    results = benchmark.pedantic(contenders, rounds=1)
+    for contender, figures in results.items():
+        figures["our_ratio"] = round(results["ccrl_zoo"]["tokens_per_second"] / figures["tokens_per_second"], 2)
+        print(f"\n{name}, {contender}: {figures}")
+    benchmark.extra_info.update(results)
