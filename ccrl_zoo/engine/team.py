@@ -1,6 +1,8 @@
 """The processes of one run. A single process is a team of one."""
 
+import atexit
 import os
+import time
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar
 
@@ -23,6 +25,9 @@ class Team:
         self.neighbours = int(os.environ.get("LOCAL_WORLD_SIZE", 1))
         """Processes of this run on this machine."""
         self.device = torch.device("cpu") if state.device.type == "cpu" else state.device
+        if self.size > 1:
+            atexit.unregister(_leave)  # once, however many runs a process makes
+            atexit.register(_leave)
 
     @property
     def is_main(self) -> bool:
@@ -64,3 +69,10 @@ class Team:
         if self.size > 1:
             for pending in [distributed.all_reduce(tensor, async_op=True) for tensor in tensors]:
                 pending.wait()
+
+
+def _leave() -> None:
+    # gloo's threads need the GIL to let go of the last tensors, and abort the process if Python is already closing
+    time.sleep(0.5)
+    if distributed.is_initialized():
+        distributed.destroy_process_group()
