@@ -13,6 +13,8 @@ class Prompt:
     """What the answer should be about, where that is known."""
     messages: tuple[tuple[str, str], ...] = ()
     """A whole chat as (role, content) pairs. Empty when `text` is the only message."""
+    held_out: bool = False
+    """Never trained on. A run that has such prompts evaluates on them alone."""
 
 
 @dataclass(frozen=True)

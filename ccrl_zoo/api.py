@@ -11,7 +11,7 @@ from ccrl_zoo.config import DEFAULT_ALGO, DEFAULT_LOGGERS, DEFAULT_METRICS, DEFA
 from ccrl_zoo.errors import UserError
 from ccrl_zoo.messages import show_messages
 from ccrl_zoo.plugin import Plugin, Plugins, default_shapers
-from ccrl_zoo.prompts import load_prompts
+from ccrl_zoo.prompts import with_held_out
 from ccrl_zoo.training import Run, run_training
 
 __all__ = ["Run", "train"]
@@ -49,8 +49,8 @@ def train(
         metrics=_plugins("metric", metrics),
         loggers=_plugins("logger", loggers),
     )
-    chosen = load_prompts(config.prompts) if prompts is None or isinstance(prompts, Mapping) else _prompts(prompts)
-    return run_training(config, plugins, chosen)
+    own = None if prompts is None or isinstance(prompts, Mapping) else _prompts(prompts)
+    return run_training(config, plugins, with_held_out(config.prompts, own))
 
 
 @dataclass

@@ -24,6 +24,7 @@ _REQUEST_WORDS = frozenset(
 )
 _BRACKETED = re.compile(r"\([^()]*\)")
 _JOINER = re.compile(r"['-]")
+_LETTERS = re.compile(r"[^\W_]+")
 _STEM_LETTERS = 5
 
 
@@ -56,9 +57,23 @@ def share_named(text: str, concept: str) -> float:
 
 def content_without(text: str, concept: str) -> list[str]:
     """The text's content words, once each, but for those that start like a word of the concept."""
-    stems = {word[:_STEM_LETTERS] for word in _name_words(concept)}
+    stems = _stems(concept)
     content = (word for word in plain_words(text) if word not in FUNCTION_WORDS)
-    return list(dict.fromkeys(word for word in content if _singular(word)[:_STEM_LETTERS] not in stems))
+    return list(dict.fromkeys(word for word in content if _stem(word) not in stems))
+
+
+def masked(text: str, concept: str) -> str:
+    """The text with "it" for each word that starts like a word of the concept."""
+    stems = _stems(concept)
+    return _LETTERS.sub(lambda word: "it" if _stem(word[0].lower()) in stems else word[0], text)
+
+
+def _stems(concept: str) -> set[str]:
+    return {word[:_STEM_LETTERS] for word in _name_words(concept)}
+
+
+def _stem(word: str) -> str:
+    return _singular(word)[:_STEM_LETTERS]
 
 
 def _name_words(text: str) -> list[str]:

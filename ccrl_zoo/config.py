@@ -8,7 +8,7 @@ from ccrl_zoo.errors import UserError
 
 DEFAULT_ALGO = "ccrl"
 DEFAULT_REWARD = "soft"
-DEFAULT_METRICS = ("readability", "dist_sent", "distinct_n", "self_bleu")
+DEFAULT_METRICS = ("readability", "recognition", "dist_sent", "distinct_n", "self_bleu")
 DEFAULT_LOGGERS = ("console",)
 
 MAX_SEED = 2**32 - 1
@@ -63,7 +63,10 @@ class PromptsConfig:
     file: str | None = None
     """The user's own prompts. It takes the place of the other keys."""
     concepts: list[str] = field(default_factory=list)
-    """Empty means the paper's eight."""
+    """Empty means the built-in twenty: the paper's eight, and twelve from other fields."""
+    held_out: list[str] = field(default_factory=list)
+    """Concepts to evaluate on and never train on. Empty means twelve built-in ones if `concepts` is empty too, and
+    otherwise that the training prompts are evaluated."""
     enhancements: list[str] = field(default_factory=lambda: ["PCSYNz"])
     """Which sentence follows the basic prompt: names of indices, `none`, or `all`."""
 

@@ -1,12 +1,14 @@
-"""The paper's prompts, or the user's."""
+"""The built-in prompts, or the user's."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from ccrl_zoo.answers import Prompt
 from ccrl_zoo.config import PromptsConfig
 from ccrl_zoo.errors import UserError, unknown
 
-CONCEPTS = (
+PAPER_CONCEPTS = (
     "enzyme kinetics",
     "glycolysis",
     "TCP three-way handshake",
@@ -15,6 +17,35 @@ CONCEPTS = (
     "market economy",
     "stock trading",
     "options trading",
+)
+CONCEPTS = (
+    *PAPER_CONCEPTS,
+    "photosynthesis",
+    "vaccination",
+    "the water cycle",
+    "magnetism",
+    "a jet engine",
+    "plate tectonics",
+    "a jury trial",
+    "classical conditioning",
+    "nuclear fission",
+    "digestion",
+    "radar",
+    "a camera",
+)
+HELD_OUT_CONCEPTS = (
+    "natural selection",
+    "gravity",
+    "the greenhouse effect",
+    "an electric circuit",
+    "blood circulation",
+    "copyright",
+    "a refrigerator",
+    "erosion",
+    "machine learning",
+    "an election",
+    "the placebo effect",
+    "musical harmony",
 )
 BASIC = "Explain how {concept} works by creating an analogy."
 # The paper prints only the sentence for PCSYNz. The others are ours, after each index's definition.
@@ -33,18 +64,37 @@ ENHANCEMENTS = {
 
 
 def load_prompts(config: PromptsConfig) -> list[Prompt]:
+    """The prompts to train on, or to generate from."""
     if config.file is not None:
         from ccrl_zoo.records.prompt_files import read_prompts
 
         if config.concepts:
             raise UserError("Give prompts.file or prompts.concepts, not both.")
         return read_prompts(Path(config.file))
-    if not config.enhancements:
+    return _analogy_prompts("concepts", config.concepts or CONCEPTS, config.enhancements)
+
+
+def with_held_out(config: PromptsConfig, own: Sequence[Prompt] | None = None) -> list[Prompt]:
+    """A training run's prompts: `own` or those of the settings, and then the ones that are only evaluated."""
+    trained = load_prompts(config) if own is None else own
+    is_built_in = own is None and config.file is None and not config.concepts
+    concepts = config.held_out or (HELD_OUT_CONCEPTS if is_built_in else ())
+    seen = {prompt.concept.casefold() for prompt in trained if prompt.concept and not prompt.held_out}
+    if both := [concept for concept in concepts if concept.casefold() in seen]:
+        raise UserError(f"prompts.held_out has '{both[0]}', which is trained on. List the others in prompts.concepts.")
+    if all(prompt.held_out for prompt in trained):
+        raise UserError("Every prompt is held out, so there is nothing to train on.")
+    held_out = _analogy_prompts("held_out", concepts, config.enhancements) if concepts else []
+    return [*trained, *(replace(prompt, held_out=True) for prompt in held_out)]
+
+
+def _analogy_prompts(key: str, concepts: Sequence[str], enhancements: Sequence[str]) -> list[Prompt]:
+    if not enhancements:
         raise UserError("prompts.enhancements is empty. For the basic prompt alone, use prompts.enhancements=[none].")
-    if not all(concept.strip() for concept in config.concepts):
-        raise UserError("prompts.concepts holds an empty name.")
-    names = ENHANCEMENTS if "all" in config.enhancements else config.enhancements
-    return [analogy_prompt(concept, name) for concept in config.concepts or CONCEPTS for name in names]
+    if not all(concept.strip() for concept in concepts):
+        raise UserError(f"prompts.{key} holds an empty name.")
+    names = ENHANCEMENTS if "all" in enhancements else enhancements
+    return [analogy_prompt(concept, name) for concept in concepts for name in names]
 
 
 def analogy_prompt(concept: str, enhancement: str) -> Prompt:

@@ -64,7 +64,9 @@ class Trainer:
         self._hardware = {**team.description, "precision": str(plan.dtype).removeprefix("torch."), "compiled": compiled}
         self._hardware["path"] = "tuned" if self._learner.policy.path.packed else "plain"
         self._answerer = Answerer(self._learner.policy, plan.codec, plugins, team)
-        self._stepper = Stepper(config, needs, plan.prompts, self._learner, self._answerer)
+        trained = [(prompt, ids) for prompt, ids in plan.prompts if not prompt.held_out]
+        self._evaluated = [(prompt, ids) for prompt, ids in plan.prompts if prompt.held_out] or trained
+        self._stepper = Stepper(config, needs, trained, self._learner, self._answerer)
         self._step = 0
         self._evaluated_step = -1
         if stored:
@@ -122,7 +124,7 @@ class Trainer:
         self._seed_plugins(Stream.EVALUATION, 0)
         # A reward that keeps running statistics must not learn from evaluation answers
         remembered = checkpoints.plugin_states([self._plugins.reward], self._team.rank)
-        result = evaluate(self._step, self._config, self._stepper.prompts, self._answerer, self._learner.reference)
+        result = evaluate(self._step, self._config, self._evaluated, self._answerer, self._learner.reference)
         checkpoints.restore_plugins([self._plugins.reward], self._team.rank, remembered)
         self._evaluated_step = self._step
         self._on_main(lambda: self._folder.append("samples", result.samples))

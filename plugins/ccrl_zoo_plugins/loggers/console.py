@@ -24,15 +24,17 @@ SHOWN = {
     "PCSYNz": ("Syntactic simplicity", ".2f"),
     "CNCCaus": ("Causal connectives in 1,000 words", ".1f"),
     "names_concept": ("Names its concept", ".0%"),
+    "recognised": ("Recognised with the name masked", ".0%"),
     "finished": ("Finished", ".0%"),
     "words": ("Words", ".0f"),
     "self_bleu": ("SelfBLEU (lower is more diverse)", ".3g"),
     "dist_sent": ("Distinct sentences, %", ".1f"),
     "entropy": ("Entropy, nats a token", ".2f"),
+    "start_logp": ("Untrained model's log-likelihood, a token", ".2f"),
     "kl": ("KL from the start, nats an answer", ".1f"),
 }
 LEFT_TO_THE_FILES = re.compile(
-    r"step|seconds|samples_per_prompt|start_logp|tokens|scorable|soft|hard|PC\w+z|distinct_\d"
+    r"step|seconds|samples_per_prompt|tokens|scorable|soft|hard|PC\w+z|distinct_\d"
 )
 CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
