@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --constraint constraints.txt --editable
+CUDA_TESTS := tests/engine tests/algos/test_contract_kit.py tests/runs/test_numbers.py tests/runs/test_resuming.py
 
-.PHONY: install run test lint bench
+.PHONY: install run test test-cuda lint bench
 
 install: .venv/installed
 
@@ -20,6 +21,9 @@ run: install
 
 test: install
 	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses auto --maxprocesses 8
+
+test-cuda: install
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --cuda --numprocesses 8 $(CUDA_TESTS)
 
 lint: install
 	$(BIN)/ruff check .

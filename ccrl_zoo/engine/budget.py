@@ -11,7 +11,7 @@ from ccrl_zoo.errors import UserError
 GB = 10**9
 RUNTIME = 0.5 * GB
 """Python, torch and a device's context."""
-CPU_WORKSPACE = 0.65 * GB
+CPU_WORKSPACE = 0.55 * GB
 """For activations or the cache. A CPU's matrix products are no faster for larger batches."""
 CPU_BATCH_TOKENS = 640
 """A larger model gets the workspace for this many tokens, as products of fewer rows are slow."""

@@ -15,10 +15,12 @@ from ccrl_zoo.engine.drawing import Completion, Request, Sampling, draw
 from ccrl_zoo.engine.heads import Heads
 from ccrl_zoo.engine.network import Network
 from ccrl_zoo.engine.packing import Example, Pack
-from ccrl_zoo.engine.replay import repeated
+from ccrl_zoo.engine.replay import Replayer
 
-CPU_LEG, DEVICE_LEG = 16, 64
-"""Tokens between rearrangements. On CUDA each leg records a graph, so legs are longer."""
+CPU_LEG, CROWDED_DEVICE_LEG, DEVICE_LEG = 16, 64, 256
+"""Tokens between rearrangements. On CUDA each leg records a graph, and ended rows matter only if others wait."""
+DEVICE_LOOK = 16
+"""Tokens between looks at whether every row has stopped, as a look makes a GPU wait."""
 
 
 @dataclass
@@ -38,6 +40,7 @@ class _Row:
 class Decoder:
     prefiller: Network
     stepper: Network
+    replayer: Replayer
     heads: Heads
     sampling: Sampling
 
@@ -53,7 +56,8 @@ class Decoder:
             joining = [waiting.popleft() for _ in range(min(len(waiting), most_rows - len(kept)))]
             rows = [rows[row] for row in kept]
             rows += [_Row(index, request, request.uniforms(limit)) for index, request in joining]
-            steps = min(CPU_LEG if device.type == "cpu" else DEVICE_LEG, limit - max(len(row.tokens) for row in rows))
+            leg = CPU_LEG if device.type == "cpu" else CROWDED_DEVICE_LEG if waiting else DEVICE_LEG
+            steps = min(leg, limit - max(len(row.tokens) for row in rows))
             self._rearrange(cache, kept, [request for _, request in joining], steps)
             self._leg(cache, rows, steps)
             kept = []
@@ -81,7 +85,7 @@ class Decoder:
         stop_ids = torch.tensor(self.sampling.stop_ids, dtype=torch.long, device=device)
         stopped = torch.zeros(len(rows), dtype=torch.bool, device=device)
         figures = []
-        passes = repeated(partial(self._forward, tokens, positions, cache), device)
+        passes = self.replayer.repeated(partial(self._forward, tokens, positions, cache))
         for step_uniforms in uniforms:
             cache.advance(positions)
             hidden, logits = next(passes)
@@ -91,7 +95,7 @@ class Decoder:
             positions += 1
             context = torch.cat([context, tokens], 1)
             stopped |= (drawn[:, None] == stop_ids).any(1)
-            if stopped.is_cpu and stopped.all():  # asking would make a GPU wait
+            if (stopped.is_cpu or len(figures) % DEVICE_LOOK == 0) and stopped.all():
                 break
         new_tokens, new_figures = context[:, -len(figures) :].tolist(), torch.stack(figures, 1).cpu()
         for row, row_tokens, row_figures in zip(rows, new_tokens, new_figures, strict=True):

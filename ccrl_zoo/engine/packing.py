@@ -21,6 +21,8 @@ TILE_PAIRS = 2**18
 """Query-key pairs in one product: few enough for the weights to stay in a CPU's cache."""
 TILE_WASTE = 2**13
 """Padded pairs that cost less than starting another product."""
+DEVICE_TILE_FACTOR = 64
+"""A GPU's fused kernel holds no weights, and a launch costs it far more than padding does."""
 
 
 @dataclass(frozen=True)
@@ -78,10 +80,10 @@ class Tile:
     queries: int = 0
     keys: int = 0
 
-    def takes(self, piece: Piece) -> bool:
+    def takes(self, piece: Piece, factor: int) -> bool:
         count, area = len(self.pieces), max(self.queries, piece.queries) * max(self.keys, len(piece.path))
         waste = (count + 1) * area - count * self.queries * self.keys - piece.queries * len(piece.path)
-        return (count + 1) * area <= TILE_PAIRS and waste <= TILE_WASTE
+        return (count + 1) * area <= TILE_PAIRS * factor and waste <= TILE_WASTE * factor
 
     def add(self, piece: Piece) -> None:
         self.pieces.append(piece)
@@ -121,7 +123,8 @@ class Pack:
         self._real = len(tokens)
         self.tokens = torch.tensor([rounded_up(tokens)], device=device)
         self.positions = torch.tensor([rounded_up(positions)], device=device)
-        self._tiles = [tuple(torch.from_numpy(i).to(device) for i in tile.indices()) for tile in _tiles(pieces)]
+        tiles = _tiles(pieces, 1 if device.type == "cpu" else DEVICE_TILE_FACTOR)
+        self._tiles = [tuple(torch.from_numpy(side).to(device) for side in tile.indices()) for tile in tiles]
         self._biases: dict[tuple[int | None, int], list[Tensor]] = {}
         self._gathers: dict[int, tuple[Tensor, Tensor, Tensor]] = {}
 
@@ -184,10 +187,10 @@ def _pieces(path: Indices, start: int, prompt_length: int) -> Iterator[Piece]:
             yield Piece(path[:end], end - begin)
 
 
-def _tiles(pieces: Sequence[Piece]) -> list[Tile]:
+def _tiles(pieces: Sequence[Piece], factor: int) -> list[Tile]:
     tiles: list[Tile] = []
     for piece in sorted(pieces, key=lambda piece: (len(piece.path), piece.queries), reverse=True):
-        if not tiles or not tiles[-1].takes(piece):
+        if not tiles or not tiles[-1].takes(piece, factor):
             tiles.append(Tile())
         tiles[-1].add(piece)
     return tiles

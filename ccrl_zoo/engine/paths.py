@@ -33,4 +33,7 @@ class Path(Protocol):
         """Each request's number and completion, in any order."""
 
     def finish(self) -> None:
-        """Called by every process when it has no more to read or sample, even if it had nothing."""
+        """Called by every process when it has no more to read or sample, even if it had nothing.
+
+        The weights may change only after this call.
+        """

@@ -19,6 +19,7 @@ from ccrl_zoo.engine.heads import Heads
 from ccrl_zoo.engine.packing import Example, micro_batches
 from ccrl_zoo.engine.paths import Path
 from ccrl_zoo.engine.plain import PlainPath
+from ccrl_zoo.engine.projection import Projection
 from ccrl_zoo.engine.tuned import TunedPath
 
 log = logging.getLogger(__name__)
@@ -43,7 +44,13 @@ def path_maker(
         return partial(PlainPath, checkpointing=checkpointing)
     log.info("Using the tuned path%s.", ", with compiled layers" if compile_layers else "")
     centre = probe.logit_offset(model) > FAR_LOGITS
-    return partial(TunedPath, compile_layers=compile_layers, checkpointing=checkpointing, centre_logits=centre)
+    return partial(
+        TunedPath,
+        compile_layers=compile_layers,
+        checkpointing=checkpointing,
+        centre_logits=centre,
+        projection=Projection(),
+    )
 
 
 @dataclass(frozen=True)

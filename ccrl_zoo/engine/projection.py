@@ -9,12 +9,10 @@ from torch import Tensor, nn
 class Projection:
     """Each call's logits take the place of the last call's; autograd refuses a backward pass that comes too late."""
 
-    def __init__(self, output: nn.Module) -> None:
-        self._output = output
+    def __init__(self) -> None:
         self._room = torch.empty(0)
 
-    def __call__(self, hidden: Tensor) -> Tensor:
-        output = self._output
+    def __call__(self, output: nn.Module, hidden: Tensor) -> Tensor:
         if type(output) is not nn.Linear or output.bias is not None or not hidden.is_cpu:
             return cast(Tensor, output(hidden))
         if len(self._room) < len(hidden):

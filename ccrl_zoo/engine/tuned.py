@@ -15,7 +15,9 @@ from ccrl_zoo.engine.heads import Heads
 from ccrl_zoo.engine.network import Network
 from ccrl_zoo.engine.packing import Example, Pack, rounded_up
 from ccrl_zoo.engine.paths import Reading
+from ccrl_zoo.engine.prepacking import Prepacker
 from ccrl_zoo.engine.projection import Projection
+from ccrl_zoo.engine.replay import Replayer
 from ccrl_zoo.engine.vocabulary import token_statistics
 
 
@@ -29,10 +31,13 @@ class TunedPath:
         compile_layers: bool = False,
         checkpointing: bool = False,
         centre_logits: bool = False,
+        projection: Projection | None = None,
     ) -> None:
         self._network, self._compile_layers = partial(Network, model, centre_logits=centre_logits), compile_layers
         self._reader = self._network()
-        self._projection = Projection(self._reader.output)
+        self._projection, self._dtype = projection or Projection(), model.dtype
+        self._prepacker = Prepacker(self._reader.body, model.device)
+        self._replayer = Replayer(model.device)
         if compile_layers:
             layers.wrap_layers(self._reader, compiled)
         if checkpointing:
@@ -40,33 +45,42 @@ class TunedPath:
 
     def read(self, examples: Sequence[Example], temperature: float, entropy: bool) -> Reading:
         network = self._reader
+        # In bf16 both kinds of product round alike, so equal weights still give a KL of 0
+        if not torch.is_grad_enabled() and self._dtype == torch.bfloat16:
+            self._prepacker.pack()
+        else:
+            self._prepacker.release()
         pack = Pack(examples, network.device)
         where = [path[len(example.prompt) - 1 :] for path, example in zip(pack.paths, examples, strict=True)]
         answers = [token for example in examples for token in example.answer]
         index, tokens = pack.tokens.new_tensor([rounded_up(np.concatenate(where).tolist()), rounded_up(answers)])
         hidden = network.hidden(pack.tokens, pack.positions, pack)[0].index_select(0, index)
-        logp, entropies = token_statistics(self._projection(hidden), tokens, temperature, network.cap, entropy)
+        logits = self._projection(network.output, hidden)
+        logp, entropies = token_statistics(logits, tokens, temperature, network.cap, entropy)
         return Reading(*(column[: len(answers)] for column in (tokens, hidden, logp, entropies)))
 
     def sample(
         self, requests: Sequence[Request], sampling: Sampling, heads: Heads, most_rows: int
     ) -> Iterator[tuple[int, Completion]]:
-        with layers.packed_weights(self._stepper):
-            yield from Decoder(self._prefiller, self._stepper, heads, sampling).run(requests, most_rows)
+        stepper, prepacker = self._stepper
+        prepacker.pack()
+        try:
+            yield from Decoder(self._prefiller, stepper, self._replayer, heads, sampling).run(requests, most_rows)
+        finally:
+            prepacker.release()
 
     def finish(self) -> None:
-        pass
+        self._prepacker.release()
 
     @cached_property
     def _prefiller(self) -> Network:
         return self._network()
 
     @cached_property
-    def _stepper(self) -> Network:
+    def _stepper(self) -> tuple[Network, Prepacker]:
         network = self._network()
-        if network.device.type == "cpu" and torch.backends.mkldnn.is_available():
-            layers.prepack_linears(network)
+        prepacker = Prepacker(network, network.device, fuse=True)
         if self._compile_layers:
             layers.wrap_layers(network, partial(compiled, eager_rounding=False))
         layers.route_layouts(network)
-        return network
+        return network, prepacker

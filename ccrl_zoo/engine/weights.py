@@ -1,7 +1,7 @@
 """fp32 master weights and their Adam state. The model computes on a working copy in the hardware's precision."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import torch
@@ -18,7 +18,7 @@ LOW_PRECISION_SUMS = 8
 CPU_CHUNK, DEVICE_CHUNK = 2**20, 2**26
 """Elements updated at a time, so that a step of few micro-batches never holds a whole fp32 gradient."""
 ADAM: dict[str, Any] = {
-    "beta1": 0.9,
+    "beta1": 0.5,  # with the usual 0.9, a run of 50 steps overshoots and barely uses its last ten rollouts
     "beta2": 0.999,
     "eps": 1e-8,
     "weight_decay": 0.0,
@@ -48,18 +48,7 @@ class Trained:
             self._sum = self._gradient.float() if self._sum is None else self._sum.add_(self._gradient)
             self._gradient.zero_()
 
-    def chunks(self, *tensors: Tensor) -> Iterator[tuple[Tensor, ...]]:
-        size = CPU_CHUNK if self.master.is_cpu else DEVICE_CHUNK
-        return zip(*(_local(tensor.detach()).view(-1).split(size) for tensor in tensors), strict=True)
-
-    def update(self, rate: float, scale: float, earlier_updates: int) -> None:
-        tensors = (self.weight, self.gradient, *self.state.values())
-        for working, gradient, master, average, square in self.chunks(*tensors):
-            count = master.new_full((), earlier_updates)
-            adam(
-                [master], [gradient.float().mul_(scale)], [average], [square], [], [count], fused=True, lr=rate, **ADAM
-            )
-            working.copy_(master)
+    def clear_gradient(self) -> None:
         self._gradient.zero_()
         self._sum = None
 
@@ -69,8 +58,8 @@ class Weights:
         """Takes the model's trainable fp32 weights as masters, and leaves it a copy of them in `dtype`."""
         self._config, self._team = config, team
         self._policy = {name: Trained(each, dtype) for name, each in model.named_parameters() if each.requires_grad}
-        critics = {f"heads.{name}": Trained(each, torch.float32) for name, each in heads.named_parameters()}
-        self._trained = self._policy | critics
+        self._critics = {f"heads.{name}": Trained(each, torch.float32) for name, each in heads.named_parameters()}
+        self._trained = self._policy | self._critics
         self._passes = self._updates = 0
         for module in model.modules():
             if isinstance(module, nn.Embedding) and module.weight.is_cpu and not config.fsdp:
@@ -103,8 +92,10 @@ class Weights:
             )
         rate = config.lr * min(1.0, step / (config.warmup + 1))
         scale = config.max_grad_norm / max(norm, config.max_grad_norm)
-        for name, each in self._trained.items():
-            each.update(rate if name in self._policy else config.head_lr, scale, self._updates)
+        _adam(self._policy.values(), rate, scale, self._updates)
+        _adam(self._critics.values(), config.head_lr, scale, self._updates)
+        for each in self._trained.values():
+            each.clear_gradient()
         self._updates += 1
         return norm
 
@@ -131,9 +122,8 @@ class Weights:
         # A whole gradient is the same in every process, so the main one alone counts it
         counted = [each for each in self._trained.values() if self._team.is_main or isinstance(each.master, DTensor)]
         square = torch.zeros(1, device=self._team.device)
-        for each in counted:
-            for (part,) in each.chunks(each.gradient):
-                square += torch.linalg.vector_norm(part, dtype=torch.float32).square()
+        for (parts,) in _chunks((each.gradient,) for each in counted):
+            square += torch.stack(torch._foreach_norm(parts, dtype=torch.float32)).square().sum()
         self._team.sum_in_place([square])
         return math.sqrt(square)
 
@@ -146,6 +136,33 @@ class Weights:
     def _widen(self) -> None:
         for each in self._policy.values():
             each.widen()
+
+
+def _adam(trained: Iterable[Trained], rate: float, scale: float, earlier_updates: int) -> None:
+    for working, gradients, masters, averages, squares in _chunks(
+        (each.weight, each.gradient, *each.state.values()) for each in trained
+    ):
+        wide = [gradient.float() for gradient in gradients]
+        torch._foreach_mul_(wide, scale)
+        counts = list(masters[0].new_full((len(masters),), earlier_updates))
+        adam(masters, wide, averages, squares, [], counts, fused=True, lr=rate, **ADAM)
+        torch._foreach_copy_(working, masters)
+
+
+def _chunks(rows: Iterable[tuple[Tensor, ...]]) -> Iterator[list[list[Tensor]]]:
+    """Each row's tensors of one size, cut or gathered into chunks: a list of flat parts for each place in a row."""
+    chunk: list[tuple[Tensor, ...]] = []
+    held = 0
+    for row in rows:
+        size = CPU_CHUNK if row[0].is_cpu else DEVICE_CHUNK
+        for parts in zip(*(_local(tensor.detach()).view(-1).split(size) for tensor in row), strict=True):
+            chunk.append(parts)
+            held += len(parts[0])
+            if held >= size:
+                yield list(map(list, zip(*chunk, strict=True)))
+                chunk, held = [], 0
+    if chunk:
+        yield list(map(list, zip(*chunk, strict=True)))
 
 
 def _local(tensor: Tensor) -> Tensor:

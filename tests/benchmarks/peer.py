@@ -34,20 +34,23 @@ def main(workload, out, changes):
         return brevity(prompts, [each if isinstance(each, str) else each[0]["content"] for each in completions])
 
     class Clock(TrainerCallback):
-        """TRL compiles nothing, so a step with short answers is enough to warm it up."""
+        """On a CPU TRL compiles nothing, so a step with short answers is enough to warm it up."""
 
         def on_step_begin(self, args, state, control, **_):
-            trainer.generation_config.max_new_tokens = workload.new_tokens if state.global_step else WARM_UP_TOKENS
+            is_short = device.type == "cpu" and not state.global_step
+            trainer.generation_config.max_new_tokens = WARM_UP_TOKENS if is_short else workload.new_tokens
             self.start = time.perf_counter()
 
         def on_step_end(self, args, state, control, **_):
+            torch.get_device_module(device).synchronize()
             with out.open("a") as file:
                 print(
                     json.dumps({"seconds": time.perf_counter() - self.start, "generated_tokens": tokens[-1]}), file=file
                 )
 
     config_class, trainer_class = TRAINERS[workload.peer]
-    dtype = torch.bfloat16 if has_native_bf16(torch.device("cpu")) else torch.float32
+    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    dtype = torch.bfloat16 if has_native_bf16(device) else torch.float32
     config = config_class(
         output_dir=str(out.parent / "trl"),
         model_init_kwargs={"dtype": dtype, "attn_implementation": attention},
@@ -59,7 +62,7 @@ def main(workload, out, changes):
         learning_rate=LEARNING_RATE,
         max_steps=1 + workload.steps,
         shuffle_dataset=False,
-        use_cpu=True,
+        use_cpu=device.type == "cpu",
         save_strategy="no",
         report_to="none",
         **settings,

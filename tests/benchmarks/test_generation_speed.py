@@ -13,7 +13,7 @@ SAMPLES = 32
 
 
 def test_generation_beside_transformers(benchmark):
-    config, prompts = Config(), load_prompts(PromptsConfig())
+    config, prompts = Config(), load_prompts(PromptsConfig(paper_only=True))
     model = AutoModelForCausalLM.from_pretrained(config.model.name, dtype=torch.bfloat16)
     tokenizer = AutoTokenizer.from_pretrained(config.model.name, padding_side="left")
     chats = [[{"role": "user", "content": prompt.text}] for prompt in prompts for _ in range(SAMPLES)]

@@ -30,19 +30,19 @@ def timed(command, log, environment):
     return {
         "tokens_per_second": round(sum(step["generated_tokens"] for step in steps) / seconds, 1),
         "seconds_a_step": round(seconds / len(steps), 1),
+        **{key: round(steps[-1][key], 1) for key in steps[-1] if key.startswith("seconds_")},
         "seconds_to_end_of_first_step": round(first_step_done),
         "peak_gb": round(usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9, 2),
     }
 
 
-def ours(workload, folder, *changes):
+def ours(workload, folder):
     prompts = folder.with_suffix(".prompts.txt")
     prompts.write_text("\n".join(workload.prompt_texts()))
     settings = [
         *("experiment=benchmark", f"run_dir={folder}", f"prompts.file={prompts}", f"algo={workload.algo}"),
         *(f"model.name={workload.model}", f"model.lora.rank={workload.lora}", f"train.steps={1 + workload.steps}"),
         *(f"rollout.completions={workload.completions}", f"rollout.max_new_tokens={workload.new_tokens}"),
-        *(f"model.compile={'always' if workload.compiled else 'never'}", *changes),
     ]
     return timed([sys.executable, "-m", "ccrl_zoo", *settings], folder / "metrics.jsonl", workload.environment)
 
@@ -58,7 +58,9 @@ def test_training_beside_trl(benchmark, name, tmp_path):
     pytest.importorskip("trl")
     workload = WORKLOADS[name]
 
-    peers = {"trl": {}, "trl-with-allocator-tuning": KEEP_MEMORY}
+    peers = {"trl-with-allocator-tuning": KEEP_MEMORY} if workload.peer else {}
+    if name == "headline":
+        peers["trl"] = {}
 
     def contenders():
         found = {peer: theirs(name, tmp_path / peer, workload.environment | tuning) for peer, tuning in peers.items()}

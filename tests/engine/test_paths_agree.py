@@ -42,7 +42,7 @@ def some_examples():
 def gradient(model, logp):
     weights = torch.randn(len(logp), generator=torch.Generator().manual_seed(0))
     model.zero_grad()
-    (logp @ weights).backward()
+    (logp.cpu() @ weights).backward()
     return [weight.grad for weight in model.parameters()]
 
 
@@ -57,7 +57,7 @@ def test_log_probabilities_and_gradients_equal_a_padded_forward_pass(architectur
 @pytest.mark.parametrize("architecture", ["llama", "gemma2"])
 def test_entropy_and_its_gradient_are_exact(architecture):
     model, example = tiny_model(architecture), Example((3, 4, 5), (6, 7, 8))
-    logits = model(torch.tensor([example.inputs])).logits[0, 2:] / 0.7
+    logits = model(torch.tensor([example.inputs], device=model.device)).logits[0, 2:] / 0.7
     theirs = torch.distributions.Categorical(logits=logits).entropy()
     ours = TunedPath(model).read([example], 0.7, entropy=True).entropy
     torch.testing.assert_close((ours, gradient(model, ours)), (theirs, gradient(model, theirs)), atol=2e-5, rtol=1e-4)
@@ -87,7 +87,9 @@ def test_the_sampler_sees_the_model_s_probabilities_however_rows_are_batched(arc
     for number, request in enumerate(requests):
         assert together[number].tokens == in_turns[number].tokens
         (expected,) = plain_logp(model, [Example(request.prompt, together[number].tokens)], 0.7)
-        torch.testing.assert_close(torch.from_numpy(in_turns[number].figures[:, 0]), expected, atol=3e-5, rtol=1e-5)
+        torch.testing.assert_close(
+            torch.from_numpy(in_turns[number].figures[:, 0]), expected.cpu(), atol=3e-5, rtol=1e-5
+        )
 
 
 @pytest.mark.parametrize(("architecture", "path"), CASES)
@@ -95,7 +97,7 @@ def test_the_sampler_sees_the_model_s_probabilities_however_rows_are_batched(arc
 def test_samples_follow_the_model_s_distribution(architecture, path):
     model, prompt, count = tiny_model(architecture), (3, 4, 5, 6, 7, 8), 2000
     pairs = list(itertools.product(range(16), repeat=2))
-    chances = torch.stack(plain_logp(model, [Example(prompt, pair) for pair in pairs], 0.8)).sum(1).double().exp()
+    chances = torch.stack(plain_logp(model, [Example(prompt, pair) for pair in pairs], 0.8)).sum(1).double().exp().cpu()
     requests = [Request(prompt, (number,)) for number in range(count)]
     seen = Counter(done.tokens for _, done in path(model).sample(requests, Sampling(2, 0.8, ()), Heads(), count))
     observed, common = torch.tensor([seen[pair] for pair in pairs]), chances * count >= 5
@@ -121,7 +123,9 @@ def test_two_level_sampling_is_exact_across_blocks():
 @torch.no_grad()
 def test_greedy_rows_equal_generate():
     model, prompt = tiny_model(), (3, 4, 5)
-    expected = model.generate(torch.tensor([prompt]), do_sample=False, max_new_tokens=20, eos_token_id=None)
+    expected = model.generate(
+        torch.tensor([prompt], device=model.device), do_sample=False, max_new_tokens=20, eos_token_id=None
+    )
     requests = [Request(prompt, (1,)), Request(prompt, None)]
     assert (
         list(dict(TunedPath(model).sample(requests, Sampling(20, 1.0, ()), Heads(), 9))[1].tokens)
