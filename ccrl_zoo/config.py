@@ -67,6 +67,8 @@ class PromptsConfig:
     held_out: list[str] = field(default_factory=list)
     """Concepts to evaluate on and never train on. Empty means twelve built-in ones if `concepts` is empty too, and
     otherwise that the training prompts are evaluated."""
+    paper_only: bool = False
+    """The built-in concepts are the paper's eight, and none is held out."""
     enhancements: list[str] = field(default_factory=lambda: ["PCSYNz"])
     """Which sentence follows the basic prompt: names of indices, `none`, or `all`."""
 

@@ -71,14 +71,13 @@ def load_prompts(config: PromptsConfig) -> list[Prompt]:
         if config.concepts:
             raise UserError("Give prompts.file or prompts.concepts, not both.")
         return read_prompts(Path(config.file))
-    return _analogy_prompts("concepts", config.concepts or CONCEPTS, config.enhancements)
+    return _analogy_prompts("concepts", _trained_concepts(config), config.enhancements)
 
 
 def with_held_out(config: PromptsConfig, own: Sequence[Prompt] | None = None) -> list[Prompt]:
     """A training run's prompts: `own` or those of the settings, and then the ones that are only evaluated."""
     trained = load_prompts(config) if own is None else own
-    is_built_in = own is None and config.file is None and not config.concepts
-    concepts = config.held_out or (HELD_OUT_CONCEPTS if is_built_in else ())
+    concepts = _held_out_concepts(config) if own is None else config.held_out
     seen = {prompt.concept.casefold() for prompt in trained if prompt.concept and not prompt.held_out}
     if both := [concept for concept in concepts if concept.casefold() in seen]:
         raise UserError(f"prompts.held_out has '{both[0]}', which is trained on. List the others in prompts.concepts.")
@@ -86,6 +85,18 @@ def with_held_out(config: PromptsConfig, own: Sequence[Prompt] | None = None) ->
         raise UserError("Every prompt is held out, so there is nothing to train on.")
     held_out = _analogy_prompts("held_out", concepts, config.enhancements) if concepts else []
     return [*trained, *(replace(prompt, held_out=True) for prompt in held_out)]
+
+
+def evaluated_concepts(config: PromptsConfig) -> Sequence[str]:
+    return _held_out_concepts(config) or _trained_concepts(config)
+
+
+def _trained_concepts(config: PromptsConfig) -> Sequence[str]:
+    return config.concepts or (PAPER_CONCEPTS if config.paper_only else CONCEPTS)
+
+
+def _held_out_concepts(config: PromptsConfig) -> Sequence[str]:
+    return config.held_out or (() if config.file or config.concepts or config.paper_only else HELD_OUT_CONCEPTS)
 
 
 def _analogy_prompts(key: str, concepts: Sequence[str], enhancements: Sequence[str]) -> list[Prompt]:

@@ -26,6 +26,7 @@ __all__ = ["PROMPTS", "WORDS", "goodness", "tiny_tokenizer"]
 
 ALGOS = ("ccrl", "rloo", "scst", "a2c", "ppo", "apa", "actde", "grpo")
 EOS, BOS = 0, 1
+DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 TUNED = {
     "llama": {},
@@ -43,7 +44,7 @@ def tiny_model(architecture="llama", **changes):
     """With transformers' eager attention, and weights large enough for attention and positions to matter."""
     model = tiny.tiny_model(architecture, **{"initializer_range": 0.15, **(TUNED | PLAIN)[architecture], **changes})
     model.set_attn_implementation("eager")
-    return model
+    return model.to(DEVICE)
 
 
 def save_tiny(folder, model=None, tokenizer=None):
@@ -75,6 +76,7 @@ def tiny_overrides(model):
         "rollout.max_new_tokens=6",
         "eval.samples=2",
         "prompts.concepts=[cat,dog]",
+        "metric=[readability,dist_sent,distinct_n,self_bleu]",
     ]
 
 
@@ -116,7 +118,7 @@ def experience_and_gradient(stepper, step=1):
 
 def plain_logp(model, examples, temperature=1.0):
     """The yardstick: one right-padded transformers forward pass. A tensor of log-probabilities for each answer."""
-    rows = [torch.tensor(example.prompt + example.answer) for example in examples]
+    rows = [torch.tensor(example.prompt + example.answer, device=model.device) for example in examples]
     ids = torch.nn.utils.rnn.pad_sequence(rows, batch_first=True)
     mask = torch.nn.utils.rnn.pad_sequence([torch.ones_like(row) for row in rows], batch_first=True)
     logits = model(input_ids=ids, attention_mask=mask, use_cache=False).logits[:, :-1].float() / temperature

@@ -14,12 +14,12 @@ from ccrl_zoo.registry import literal
 
 OVERRIDE = re.compile(r"(\+{0,2}[\w./@-]+)=(.*)", re.DOTALL)
 TEXT_KEYS = re.compile(
-    r"input|output|run_dir|resume|hydra\.sweep\.dir|.*\.(name|text|file|\w*concept|prompt|path|calibration|column)"
+    r"input|output|run_dir|resume|hydra\.sweep\.dir|.*\.(name|model|text|file|\w*concept|prompt|path|calibration|column)"
 )
 """Keys whose value is one text or path, whatever characters it has."""
 VERBATIM_KEYS = re.compile(r"resume|.*\.(text|prompt)")
 """Of those, the keys in which `${...}` is not an interpolation."""
-CONCEPTS = "prompts.concepts"
+CONCEPT_KEYS = ("prompts.concepts", "prompts.held_out")
 
 
 def is_sweep(arguments: Sequence[str]) -> bool:
@@ -46,7 +46,7 @@ def for_hydra(arguments: Sequence[str]) -> list[str]:
 
 def _value(key: str, value: str, sweep: bool) -> str:
     parsed = _parsed(f"{key}={value}")
-    if key == CONCEPTS and not (sweep and parsed is _SWEEP):
+    if key in CONCEPT_KEYS and not (sweep and parsed is _SWEEP):
         bracketed = value.startswith("[") and value.endswith("]")
         typed = [item.strip() for item in value[1:-1].split(",")] if bracketed else [_unquoted(value)]
         return f"[{','.join(_quoted(str(item)) for item in (parsed if isinstance(parsed, list) else typed))}]"

@@ -52,6 +52,7 @@ FORM = (
     Column("finished", "Finished", "share not cut off"),
     Column("scorable", "Scorable", "share that is English prose; only these have readability scores"),
     Column("names_concept", "Names concept", "share that names its concept"),
+    Column("recognised", "Recognised", "share whose concept an encoder picks out with the name masked"),
 )
 _KNOWN = {column.name for column in (*READABILITY, *MORE_READABILITY, *TRAINING, *FORM)}
 

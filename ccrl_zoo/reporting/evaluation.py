@@ -1,6 +1,6 @@
 """The paper's Tables 6 and 7 for any sets of answers."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from random import Random
 
@@ -14,7 +14,7 @@ from ccrl_zoo.readability.text import words
 from ccrl_zoo.reporting import columns, enhancements
 from ccrl_zoo.reporting.answer_sets import AnswerSet
 from ccrl_zoo.reporting.document import EXAMPLE_PROMPTS, Document, Example, Quote, counted, spread
-from ccrl_zoo.reporting.statistics import numbers, samples_of
+from ccrl_zoo.reporting.statistics import Sample, numbers, samples_of
 from ccrl_zoo.reporting.tables import Entrant, Scores, Table, score_names, tabulate
 
 _METHOD = (
@@ -84,12 +84,14 @@ def _over_answers(each: AnswerSet, calibration: Calibration) -> Scores:
 
 
 def _over_prompts(each: AnswerSet, metrics: Sequence[Plugin], count: int, seed: int) -> Scores:
-    rows: dict[Hashable, Mapping[str, float | None]] = {
-        prompt: judging.measure(metrics, _draw(answers, count, seed))
-        for prompt, answers in each.by_prompt.items()
-        if len(answers) >= count
-    }
-    return samples_of(rows)
+    drawn = {prompt: _draw(answers, count, seed) for prompt, answers in each.by_prompt.items() if len(answers) >= count}
+    everything = [answer for prompt in sorted(drawn) for answer in drawn[prompt]]
+    scores: dict[str, Sample] = {}
+    for metric in metrics:
+        found = samples_of({prompt: judging.measure([metric], answers) for prompt, answers in drawn.items()})
+        # A metric that compares prompts with each other says nothing of one alone
+        scores |= found or samples_of({each.label: judging.measure([metric], everything)} if everything else {})
+    return scores
 
 
 def _draw(answers: Sequence[Answer], count: int, seed: int) -> list[Answer]:

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from ccrl_zoo.prompts import CONCEPTS
+from ccrl_zoo.config import PromptsConfig
+from ccrl_zoo.prompts import evaluated_concepts
 from ccrl_zoo.reporting.groups import Group
 from ccrl_zoo.reporting.run_tables import LAST
 
@@ -31,7 +32,8 @@ def _unscorable_flags(group: Group) -> Iterator[str]:
 def _left_out_flags(group: Group) -> Iterator[str]:
     stored = group.runs[0].stored
     if len(names := group.enhancements) > 1:
-        prompts = len(names) * len(stored["prompts.concepts"] or CONCEPTS)
+        keys = {key.removeprefix("prompts."): value for key, value in stored.items() if key.startswith("prompts.")}
+        prompts = len(names) * len(evaluated_concepts(PromptsConfig(**keys)))
         if prompts > stored["eval.prompts"]:
             yield (
                 f"{group.label}: only {stored['eval.prompts']} of {prompts} prompts were evaluated, so enhancements "

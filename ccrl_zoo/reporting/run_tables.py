@@ -52,7 +52,7 @@ def run_tables(groups: Sequence[Group]) -> list[Table]:
         *_diversity_tables(blocks, seeded),
         *tabulate("training", "Reward and drift", columns.TRAINING, entrants, ranked=seeded and one_reward, note=note),
         *tabulate("more_readability", "More readability scores", columns.MORE_READABILITY, entrants, ranked=ranked),
-        *tabulate("form", "Length and form", columns.FORM, entrants, ranked=False),
+        *tabulate("form", "Length, form and meaning", columns.FORM, entrants, ranked=False),
         *tabulate("other_metrics", "Other metrics", columns.others(score_names(entrants)), entrants, ranked=False),
     ]
 

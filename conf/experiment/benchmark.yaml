@@ -1,6 +1,7 @@
 # @package _global_
 # The headline speed workload: see docs/performance.md.
 defaults:
+  - override /prompts: paper
   - override /algo: rloo
   - override /reward: function
 

@@ -3,6 +3,7 @@
 # The other training presets build on this one. It has the soft reward itself, so it needs no reward model.
 defaults:
   - override /model: llama2-7b-chat
+  - override /prompts: paper
   - override /shaper: []
   - _self_
 

@@ -178,7 +178,7 @@ def test_lines_of_a_prompt_file_are_recorded_as_written(tiny, cli):
 
 
 def test_the_paper_s_prompts():
-    default, every = load_prompts(PromptsConfig()), load_prompts(PromptsConfig(enhancements=["all"]))
+    default, every = (load_prompts(PromptsConfig(paper_only=True, enhancements=[name])) for name in ("PCSYNz", "all"))
     assert (len(default), len({prompt.text for prompt in every})) == (8, 80)
     assert default[1].text == (
         "Explain how glycolysis works by creating an analogy. "

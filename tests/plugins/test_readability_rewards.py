@@ -45,10 +45,10 @@ def guarded(name, answers, encoder):
 
 
 def kept(name, answers, **options):
-    """The share of its reward that each answer keeps, when that is 5 above the floor."""
+    """The share of its reward that each answer keeps, when that is 4 above the floor."""
     scores = Scores([0.0] * len(answers), {"z": [0.0] * len(answers)}, {"z": 1.0})
     shaped = judging.shape([Plugin.named("shaper", name, options)], answers, scores, training=True)
-    return [1 + value / 5 for value in shaped.values]
+    return [1 + value / 4 for value in shaped.values]
 
 
 @pytest.mark.parametrize(
@@ -108,7 +108,7 @@ def test_clip_bounds_each_term():
 
 
 def test_guards_work_on_a_reward_without_a_floor():
-    guards = [Plugin.named("shaper", "clip"), Plugin.named("shaper", "finish", {"cost": 0.2})]
+    guards = [Plugin.named("shaper", "clip"), Plugin.named("shaper", "finish", {"cost": 0.25})]
     answers = [Answer("", "a"), Answer("", "a", finished=False)]
     assert judging.shape(guards, answers, Scores([-100.0, -100.0]), training=True).values == [-100, -101]
 

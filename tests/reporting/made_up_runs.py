@@ -5,9 +5,9 @@ from random import Random
 
 import yaml
 
-from ccrl_zoo.prompts import CONCEPTS, analogy_prompt
+from ccrl_zoo.prompts import PAPER_CONCEPTS, analogy_prompt
 
-PROMPTS = [analogy_prompt(concept, "PCSYNz") for concept in CONCEPTS]
+PROMPTS = [analogy_prompt(concept, "PCSYNz") for concept in PAPER_CONCEPTS]
 START = {
     "reward": 0.2,
     "kl": 0.0,

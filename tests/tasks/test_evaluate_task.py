@@ -145,6 +145,20 @@ def test_an_ascii_terminal_gets_the_tables_too(cli, monkeypatch):
     assert re.search(r"FRE\^.*Zo\?", Path("screen").read_text(), re.DOTALL)
 
 
+@pytest.mark.hub
+def test_recognition_compares_the_concepts_of_a_whole_set(evaluate):
+    tides, prices = EASY[0], "Prices rise, so your money buys less each year."
+    sets = {"right": (tides, prices), "swapped": (prices, tides)}
+    found, _ = evaluate(
+        [
+            {"label": label, "concept": concept, "text": text}
+            for label, texts in sets.items()
+            for concept, text in zip(("tides", "inflation"), texts, strict=True)
+        ]
+    )
+    assert (found["right"]["recognised"], found["swapped"]["recognised"]) == (1, 0)
+
+
 def test_other_metrics_get_a_table(evaluate):
     found, _ = evaluate(rows("easy", EASY) + rows("hard", HARD), "metric=[textstat]")
     assert found["easy"]["gunning_fog"] < found["hard"]["gunning_fog"]

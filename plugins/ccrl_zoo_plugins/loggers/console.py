@@ -33,9 +33,7 @@ SHOWN = {
     "start_logp": ("Untrained model's log-likelihood, a token", ".2f"),
     "kl": ("KL from the start, nats an answer", ".1f"),
 }
-LEFT_TO_THE_FILES = re.compile(
-    r"step|seconds|samples_per_prompt|tokens|scorable|soft|hard|PC\w+z|distinct_\d"
-)
+LEFT_TO_THE_FILES = re.compile(r"step|seconds|samples_per_prompt|tokens|scorable|soft|hard|PC\w+z|distinct_\d")
 CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 

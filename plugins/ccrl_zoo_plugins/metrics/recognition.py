@@ -6,12 +6,18 @@ from statistics import fmean
 
 from ccrl_zoo.answers import Answer
 from ccrl_zoo.concepts import masked
+from ccrl_zoo.config import require_between
 
 
 @dataclass
 class Recognition:
     model: str = "sentence-transformers/all-mpnet-base-v2"
     """A sentence encoder: a hub id or a folder."""
+    answers: int = 256
+    """At most this many are judged, evenly spread: the encoder is slow."""
+
+    def __post_init__(self) -> None:
+        require_between("The recognition metric's answers", self.answers, 1)
 
     def measure(self, answers: Sequence[Answer]) -> dict[str, float | None]:
         """The share of masked answers that lie nearer to their own concept than to any other of these answers'."""
@@ -21,6 +27,8 @@ class Recognition:
             return {"recognised": None}
         from ccrl_zoo.embedding import load_embedder
 
+        count = min(self.answers, len(known))
+        known = [known[number * len(known) // count] for number in range(count)]
         embedder = load_embedder(self.model, "metric.recognition.model")
         similarities = embedder.embed([masked(text, concept) for text, concept in known]) @ embedder.embed(concepts).T
         nearest = similarities.argmax(1).tolist()

@@ -16,10 +16,10 @@ from ccrl_zoo_plugins.shapers.scale import keeping
 
 _RANGES = {  # measure: (fine, bad)
     "repeats": (0.04, 0.2),
-    "fragments": (0.0, 0.4),
+    "fragments": (0.0, 0.33),
     "sentence_words": (6.5, 3.5),
     "fluency": (0.62, 0.1),
-    "odd_stops": (0.02, 0.16),
+    "odd_stops": (0.02, 0.14),
     "pronouns": (0.11, 0.22),
     "pronoun_burst": (0.3, 0.55),
     "pronoun_pairs": (0.015, 0.08),

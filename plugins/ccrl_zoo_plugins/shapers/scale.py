@@ -5,17 +5,19 @@ of what an answer has above that floor. So a guard weighs the same under every s
 failed guard, and no stack of guards pushes an answer below unscorable text.
 """
 
+import math
 from collections.abc import Mapping, Sequence
 
 from ccrl_zoo.answers import Scores
 
-DEPTH = 5.0
-"""The floor is the reward of a text that is this many deviations worse than average on every term."""
+DEPTH = 4.0
+"""The floor lies this many of the reward's deviations below average, taking its terms as independent. Were it deeper,
+the guards' charges would drown the reward in noise."""
 _NEAR_FLOOR = 0.99
 
 
 def floor(weights: Mapping[str, float]) -> float:
-    return -DEPTH * sum(map(abs, weights.values()))
+    return -DEPTH * math.hypot(*weights.values())
 
 
 def total(weights: Mapping[str, float], terms: Mapping[str, float | None]) -> float:

@@ -1,0 +1,2 @@
+# The paper's eight concepts, trained and evaluated on alike.
+paper_only: true
