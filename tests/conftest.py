@@ -15,6 +15,11 @@ def pytest_addoption(parser):
 def pytest_configure(config):
     if not config.getoption("--cuda"):
         os.environ["CUDA_VISIBLE_DEVICES"] = ""
+    elif not config.getoption("--benchmark-only"):
+        import torch
+
+        os.environ["CUBLAS_WORKSPACE_CONFIG"] = ":4096:8"
+        torch.use_deterministic_algorithms(True)  # many tests compare two runs bit for bit
 
 
 @pytest.fixture(scope="session")

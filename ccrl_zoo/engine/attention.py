@@ -6,12 +6,16 @@ from typing import Any, Protocol
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from torch.nn.attention import SDPBackend, sdpa_kernel
 from transformers import AttentionInterface
 
 IMPLEMENTATION = "ccrl_zoo"
 PADDING = -1
 """The position of a key that no query may see."""
+HIDDEN = -1e9
 MOST_EXPLICIT_KEYS = 2048
+KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
+"""Not cuDNN's, which is built anew for each shape."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +40,7 @@ def visibility_bias(queries: Tensor, keys: Tensor, window: int | None, dtype: to
     visible = (keys <= queries) & (keys != PADDING)
     if window is not None:
         visible &= keys > queries - window
-    return torch.where(visible, 0.0, torch.finfo(dtype).min / 2).to(dtype)
+    return torch.where(visible, 0.0, HIDDEN).to(dtype)
 
 
 def mix(query: Tensor, key: Tensor, value: Tensor, bias: Tensor, rule: Rule) -> Tensor:
@@ -44,7 +48,8 @@ def mix(query: Tensor, key: Tensor, value: Tensor, bias: Tensor, rule: Rule) -> 
     # On a CPU two bf16 products are 2-4 times as fast as the fused kernel, but they hold every weight in memory.
     explicit = query.is_cpu and query.dtype == torch.bfloat16 and key.shape[-2] <= MOST_EXPLICIT_KEYS
     if not explicit and rule.softcap is None:
-        return functional.scaled_dot_product_attention(query, key, value, bias, scale=rule.scale)
+        with sdpa_kernel(KERNELS):
+            return functional.scaled_dot_product_attention(query, key, value, bias, scale=rule.scale)
     scores = query @ key.mT
     if rule.softcap is None:
         scores = bias.add(scores, alpha=rule.scale)

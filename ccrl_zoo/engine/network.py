@@ -20,6 +20,8 @@ class CentredOutput(nn.Module):
         self.weight = weight
 
     def forward(self, hidden: Tensor) -> Tensor:
+        if not hidden.is_cpu:  # cuBLAS may round the product before it adds the offset
+            return hidden.float() @ self.weight.float().T
         offsets = hidden.detach() @ self.weight.detach()[::64].mean(0)  # any figure near the mean will do
         return torch.addmm(-offsets[:, None], hidden, self.weight.T)
 

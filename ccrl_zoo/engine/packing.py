@@ -168,9 +168,10 @@ class Pack:
     def _bias(self, window: int | None, group: int, dtype: torch.dtype) -> list[Tensor]:
         if (window, group) not in self._biases:
             position = torch.cat([self.positions[0], self.positions.new_tensor([PADDING])])
+            # A padding query stands at position 0: with no key to see, a fused kernel's gradient is not finite
             self._biases[window, group] = [
                 visibility_bias(
-                    position[queries].repeat_interleave(group, 1)[:, None, :, None],
+                    position[queries].clamp(min=0).repeat_interleave(group, 1)[:, None, :, None],
                     position[keys][:, None, None],
                     window,
                     dtype,

@@ -63,9 +63,9 @@ def test_entropy_and_its_gradient_are_exact(architecture):
     torch.testing.assert_close((ours, gradient(model, ours)), (theirs, gradient(model, theirs)), atol=2e-5, rtol=1e-4)
 
 
-@pytest.mark.parametrize("architecture", TUNED)
-def test_bf16_stays_within_rounding_of_fp32(architecture):
-    model, examples = tiny_model(architecture), some_examples()
+@pytest.mark.parametrize(("architecture", "changes"), [*((name, {}) for name in TUNED), ("llama", {"head_dim": 64})])
+def test_bf16_stays_within_rounding_of_fp32(architecture, changes):
+    model, examples = tiny_model(architecture, **changes), some_examples()
     exact = torch.cat(plain_logp(model, examples))
     exact_gradient = torch.cat([g.flatten() for g in gradient(model, exact)])
     rounded = TunedPath(model.bfloat16()).read(examples, 1.0, entropy=False).logp

@@ -44,7 +44,7 @@ def force_answers(monkeypatch, answers):
     """Makes row i of the sampler say answers[i], with the model's own probabilities."""
 
     def forced(context, logits, uniforms, sampling):
-        tokens = torch.tensor([[*answer, *[BAD] * 9][len(calls)] for answer in answers])
+        tokens = torch.tensor([[*answer, *[BAD] * 9][len(calls)] for answer in answers], device=logits.device)
         calls.append(tokens)
         return tokens, logits.float().log_softmax(-1).gather(1, tokens[:, None])[:, 0]
 
@@ -70,7 +70,7 @@ def test_sampler_policy_and_reference_share_one_temperature(tmp_path):
     rollout, expected = experience.rollout, torch.cat(plain_logp(model, experience.trained, 0.6))
     policy = torch.cat(stepper.learner.policy.logp(experience.trained))
     for logp in (rollout.old.logp[rollout.mask], rollout.reference_logp[rollout.mask], policy):
-        torch.testing.assert_close(logp, expected, atol=2e-5, rtol=0)
+        torch.testing.assert_close(logp, expected, atol=2e-5, rtol=0, check_device=False)
 
 
 @pytest.mark.parametrize("precision", ["fp32", "bf16"])
@@ -115,7 +115,7 @@ def test_masks_come_from_lengths_and_any_stop_id_ends_an_answer(pad, tmp_path, m
     assert experience.figures["cut_off"] == 0.25
     # The stop tokens are trained on, and the one in the prompt is attended to
     totals = torch.stack([row.sum() for row in plain_logp(model, experience.trained)])
-    (-(totals * torch.tensor([-2, 2 / 3, -2 / 3, 2])).mean()).backward()
+    (-(totals * totals.new_tensor([-2, 2 / 3, -2 / 3, 2])).mean()).backward()
     torch.testing.assert_close(gradient, {name: w.grad for name, w in model.named_parameters()}, atol=2e-5, rtol=1e-4)
 
 

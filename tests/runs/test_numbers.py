@@ -15,6 +15,7 @@ from ccrl_zoo.engine.packing import Example
 from ccrl_zoo.errors import UserError
 from support import (
     ALGOS,
+    DEVICE,
     experience_and_gradient,
     goodness,
     outcome,
@@ -101,7 +102,7 @@ def test_tiny_updates_to_a_bf16_checkpoint_reach_the_export(tmp_path):
     model = {"name": save_tiny(tmp_path / "model", start), "precision": "bf16"}
     run = train_tiny(model, tmp_path / "run", "a2c", train={"steps": 1, "lr": 1e-6})
     trained = AutoModelForCausalLM.from_pretrained(run.model_dir)
-    change = (trained.lm_head.weight - start.lm_head.weight.float()).abs()
+    change = (trained.lm_head.weight - start.lm_head.weight.float().cpu()).abs()
     assert trained.dtype == torch.float32
     assert change.median().item() == pytest.approx(1e-6, rel=0.05)  # Adam's first step is the learning rate
     stored = load_file(run.path / "checkpoints" / "step-00000001" / "tensors.safetensors")
@@ -111,7 +112,7 @@ def test_tiny_updates_to_a_bf16_checkpoint_reach_the_export(tmp_path):
 def test_updates_equal_torch_s_adamw_with_clipping_and_warm_up(tmp_path):
     model = tiny_model()
     stepper = stepper_for(save_tiny(tmp_path, model), train={"lr": 1e-3, "warmup": 2, "max_grad_norm": 0.5, "kl": 0.0})
-    optimizer = torch.optim.AdamW(model.parameters(), weight_decay=0)
+    optimizer = torch.optim.AdamW(model.parameters(), betas=(0.5, 0.999), weight_decay=0)
     for step, rate in ((1, 1e-3 / 3), (2, 2e-3 / 3), (3, 1e-3), (4, 1e-3)):
         gradient = experience_and_gradient(stepper, step)[1]
         for name, weight in model.named_parameters():
@@ -133,6 +134,7 @@ class Largest(TorchDispatchMode):
         return result
 
 
+@pytest.mark.skipif(DEVICE.type != "cpu", reason="a GPU has room for them")
 def test_a_large_vocabulary_never_makes_logits_for_the_whole_batch(tmp_path):
     model = tiny_model(vocab_size=150_000, hidden_size=8, num_hidden_layers=1)
     stepper = stepper_for(save_tiny(tmp_path, model), "actde", rollout={"completions": 16, "max_new_tokens": 256})
@@ -167,7 +169,7 @@ def test_lora_trains_adapters_against_the_base_and_exports_them_merged(architect
     policy, reference = stepper.learner.policy.logp(examples), stepper.learner.reference.logp(examples)
     assert all("lora_" in name for name in stepper.learner.weights.policy_masters())
     assert (policy[0] - reference[0]).abs().max() > 0.1
-    torch.testing.assert_close(reference, plain_logp(base, examples))
+    torch.testing.assert_close(reference, plain_logp(base, examples), check_device=False)
     for folder in ("model", "adapter"):
         exported = AutoModelForCausalLM.from_pretrained(tmp_path / "run" / folder)
         torch.testing.assert_close(policy, plain_logp(exported, examples), atol=1e-4, rtol=0)
