@@ -4,12 +4,13 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from statistics import fmean
-from typing import Any
+from typing import Any, TypeVar
 
 from ccrl_zoo.answers import Answer, Scores
 from ccrl_zoo.errors import UserError
 from ccrl_zoo.plugin import Plugin
 
+T = TypeVar("T")
 LARGEST_SCORE = 1e12
 """Beyond this, squares of scores would overflow fp32."""
 RESERVED = ("step", "prompt", "concept", "text", "finished", "reward")
@@ -67,6 +68,12 @@ def mean(values: Iterable[float | None]) -> float | None:
     """The mean of the values that exist."""
     known = [value for value in values if value is not None]
     return fmean(known) if known else None
+
+
+def spread(items: Sequence[T], most: int) -> list[T]:
+    """At most so many, evenly spaced."""
+    count = min(most, len(items))
+    return [items[place * len(items) // count] for place in range(count)]
 
 
 def _checked(plugin: Plugin, answers: Sequence[Answer], result: Any) -> Scores:

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 
 from rich.console import Console
-from rich.text import Text
 
 from ccrl_zoo.dataset.store import slot_of
+from ccrl_zoo.display import inert
 from ccrl_zoo.editor import terminal
 from ccrl_zoo.editor.meanings import CAUTION, readings, verdict
 from ccrl_zoo.editor.overview import Overview
@@ -30,9 +30,9 @@ def show_best(best: list[Row], samples: int, calibration: Calibration) -> None:
     console = Console(highlight=False)
     for row in best:
         scores = score(row["text"], calibration) | {"reward": row["reward"]}
-        console.print(_inert(row["prompt"], console), style="bold", soft_wrap=True)
+        console.print(inert(row["prompt"], console), style="bold", soft_wrap=True)
         console.print(f"The best of {samples:,}:\n" if samples > 1 else "", style="dim")
-        console.print(_inert(row["text"].strip(), console), end="\n\n", soft_wrap=True)
+        console.print(inert(row["text"].strip(), console), end="\n\n", soft_wrap=True)
         if not row["finished"]:
             console.print("This answer was cut off. For whole ones, raise rollout.max_new_tokens.\n", style="yellow")
         if len(best) == 1:
@@ -44,9 +44,3 @@ def show_best(best: list[Row], samples: int, calibration: Calibration) -> None:
             console.print(f"{ease}Reward: {row['reward']:.2f}\n", style="dim")
     if len(best) > 1:
         console.print(CAUTION, style="dim")
-
-
-def _inert(text: str, console: Console) -> Text:
-    """The text with its lines, and with nothing that the terminal would obey or could not show."""
-    shown = "".join(character if character.isprintable() or character == "\n" else " " for character in text)
-    return Text(shown.encode(console.encoding, "replace").decode(console.encoding))

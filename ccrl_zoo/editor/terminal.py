@@ -9,6 +9,7 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from rich.table import Column, Table
 from rich.text import Text
 
+from ccrl_zoo.display import inert
 from ccrl_zoo.editor.marking import Marking
 from ccrl_zoo.editor.meanings import CAUTION, FEW_WORDS, REFERENCE, REWARDS, figure, readings, verdict
 from ccrl_zoo.editor.overview import Overview
@@ -43,7 +44,7 @@ def show(overview: Overview, console: Console) -> None:
     else:
         _show_many(overview, console)
     if overview.unscorable:
-        console.print(_inert(overview.unscorable, console), style="yellow", soft_wrap=True)
+        console.print(_one_line(overview.unscorable, console), style="yellow", soft_wrap=True)
     if "ease" in overview.means:
         console.print(CAUTION, style="dim")
 
@@ -54,10 +55,10 @@ def _show_one(text: Scored, console: Console) -> None:
         return
     marking = Marking(text.text)
     for marked in marking.hardest_sentences:
-        quote = _inert(marked.sentence.text, console, _LONGEST_QUOTE)
+        quote = _one_line(marked.sentence.text, console, _LONGEST_QUOTE)
         console.print(Text.assemble(("Hard sentence ", "bold"), f"({marked.why}): ", quote))
     if marking.hardest_words:
-        console.print(Text.assemble(("Rare words: ", "bold"), _inert(", ".join(marking.hardest_words), console)))
+        console.print(Text.assemble(("Rare words: ", "bold"), _one_line(", ".join(marking.hardest_words), console)))
     if marking.words < FEW_WORDS:
         console.print(f"With only {marking.words} words, the scores are rough.", style="dim")
 
@@ -68,11 +69,11 @@ def _show_many(overview: Overview, console: Console) -> None:
     label = Column("Text", no_wrap=True, ratio=1, overflow="crop" if console.options.ascii_only else "ellipsis")
     table = Table(label, Column("Reads as", no_wrap=True), *figures, box=box.SIMPLE_HEAD, expand=True, pad_edge=False)
     for text in overview.first:
-        start = _inert(text.opening, console)
+        start = _one_line(text.opening, console)
         start.stylize("dim")
         band = next((reading.words for reading in readings(text.scores)), "no scores")
         cells = (figure(name, text.scores.get(name)) for name in names)
-        table.add_row(Text.assemble(_inert(text.name, console, _LONGEST_QUOTE), " ", start), band, *cells)
+        table.add_row(Text.assemble(_one_line(text.name, console, _LONGEST_QUOTE), " ", start), band, *cells)
     console.print(table)
     if overview.count > len(overview.first):
         console.print(f"The first {len(overview.first)} of {overview.count:,} texts. An output= file holds them all.\n")
@@ -94,8 +95,6 @@ def _show_scores(scores: Mapping[str, float | None], console: Console) -> None:
         console.print(f"Training rewards: {', '.join(rewards)}\n", style="dim")
 
 
-def _inert(text: str, console: Console, longest: int | None = None) -> Text:
-    """The user's text on one line, with nothing that the terminal would obey or could not show."""
-    shown = "".join(character if character.isprintable() else " " for character in text[:longest])
+def _one_line(text: str, console: Console, longest: int | None = None) -> Text:
     cut = "..." if longest and len(text) > longest else ""
-    return Text(" ".join(shown.encode(console.encoding, "replace").decode(console.encoding).split()) + cut)
+    return Text(" ".join(inert(text[:longest], console).plain.split()) + cut)

@@ -49,9 +49,7 @@ def evaluate(
 
 def _questions(config: Config, prompts: Sequence[tuple[Prompt, Ids]]) -> list[Question]:
     # Each distinct prompt once, so that all have the same number of answers: diversity drifts with that number
-    distinct = list(dict(prompts).items())
-    count = min(config.eval.prompts, len(distinct))
-    spread = [distinct[number * len(distinct) // count] for number in range(count)]
+    spread = judging.spread(list(dict(prompts).items()), config.eval.prompts)
     return [
         Question(
             prompt, [Request(ids, (config.seed, Stream.EVALUATION, number, i)) for i in range(config.eval.samples)]

@@ -11,9 +11,25 @@ from transformers import AutoModelForCausalLM, PreTrainedModel
 from transformers.pytorch_utils import Conv1D
 
 from ccrl_zoo import pretrained
-from ccrl_zoo.config import ModelConfig
+from ccrl_zoo.config import LoraConfig, ModelConfig
 from ccrl_zoo.engine.layers import twin
 from ccrl_zoo.errors import unknown
+
+
+def adapted(model: PreTrainedModel, lora: LoraConfig, task: str) -> Any:
+    """peft's wrapper around `model`, which gets the adapters in place."""
+    linears = {name: module for name, module in model.named_modules() if type(module) in (torch.nn.Linear, Conv1D)}
+    for target in lora.targets:
+        if not any(f".{name}".endswith(f".{target}") for name in linears):
+            raise unknown("module in model.lora.targets", target, {name.rpartition(".")[2] for name in linears})
+    settings = peft.LoraConfig(
+        task_type=task,
+        r=lora.rank,
+        lora_alpha=lora.alpha,
+        target_modules=list(lora.targets) or "all-linear",
+        fan_in_fan_out=any(isinstance(module, Conv1D) for module in linears.values()),
+    )
+    return peft.get_peft_model(model, settings)
 
 
 class Adapter:
@@ -21,18 +37,7 @@ class Adapter:
 
     def __init__(self, model: PreTrainedModel, config: ModelConfig) -> None:
         self._base_name = config.name
-        linears = {name: module for name, module in model.named_modules() if type(module) in (torch.nn.Linear, Conv1D)}
-        for target in config.lora.targets:
-            if not any(f".{name}".endswith(f".{target}") for name in linears):
-                raise unknown("module in model.lora.targets", target, {name.rpartition(".")[2] for name in linears})
-        settings = peft.LoraConfig(
-            task_type="CAUSAL_LM",
-            r=config.lora.rank,
-            lora_alpha=config.lora.alpha,
-            target_modules=list(config.lora.targets) or "all-linear",
-            fan_in_fan_out=any(isinstance(module, Conv1D) for module in linears.values()),
-        )
-        self._wrapper: Any = peft.get_peft_model(model, settings)
+        self._wrapper: Any = adapted(model, config.lora, "CAUSAL_LM")
 
     def switched_off(self) -> PreTrainedModel:
         """The model without its adapters, on the same frozen weights: the reference, at no cost in memory."""

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 
+from ccrl_zoo.display import counted
 from ccrl_zoo.errors import UserError
 from ccrl_zoo.records.lines import MAX_TEXT_CHARACTERS, Lines
 from ccrl_zoo.records.record import Record
@@ -31,13 +32,13 @@ def read_table(lines: Lines, wanted: Sequence[str]) -> Iterator[Record]:
         cells = _cells(line, lines, separator)
         if len(cells) < needed or any(cell.strip() for cell in cells[len(header) :]):
             raise lines.error(
-                f"the row has {len(cells)} cell{'s' * (len(cells) > 1)} and the header has {len(header)}.\n"
+                f"the row has {counted(len(cells), 'cell')} and the header has {len(header)}.\n"
                 f'A text that holds {separator!r} or a line break must stand in "double quotes".',
                 start,
             )
         yield Record(dict(zip(header, cells + [""] * len(header), strict=False)), lines.name, start)
     if blank:
-        _log.warning(f"{lines.name}: skipped {blank:,} empty row{'s' * (blank > 1)}.")
+        _log.warning(f"{lines.name}: skipped {counted(blank, 'empty row')}.")
 
 
 def _find_header(lines: Lines, wanted: Sequence[str]) -> tuple[str, list[str]]:

@@ -79,13 +79,3 @@ class Document:
     """The settings that differ between groups, under a row of headings."""
     settings: Mapping[str, str] = field(default_factory=dict)
     """Those that all runs share."""
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
-def spread(items: Sequence[str], most: int) -> list[str]:
-    """At most so many, evenly spaced."""
-    count = min(most, len(items))
-    return [items[place * len(items) // count] for place in range(count)]

@@ -7,13 +7,15 @@ from random import Random
 from ccrl_zoo import judging
 from ccrl_zoo.answers import Answer
 from ccrl_zoo.concepts import names
+from ccrl_zoo.display import counted
 from ccrl_zoo.errors import UserError, unknown
+from ccrl_zoo.judging import spread
 from ccrl_zoo.plugin import Plugin
 from ccrl_zoo.readability import Calibration, score, score_many
 from ccrl_zoo.readability.text import words
 from ccrl_zoo.reporting import columns, enhancements
 from ccrl_zoo.reporting.answer_sets import AnswerSet
-from ccrl_zoo.reporting.document import EXAMPLE_PROMPTS, Document, Example, Quote, counted, spread
+from ccrl_zoo.reporting.document import EXAMPLE_PROMPTS, Document, Example, Quote
 from ccrl_zoo.reporting.statistics import Sample, numbers, samples_of
 from ccrl_zoo.reporting.tables import Entrant, Scores, Table, score_names, tabulate
 

@@ -4,8 +4,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from ccrl_zoo.display import counted
+from ccrl_zoo.judging import spread
 from ccrl_zoo.reporting.charts import charts_of
-from ccrl_zoo.reporting.document import EXAMPLE_PROMPTS, Document, Example, Quote, counted, spread
+from ccrl_zoo.reporting.document import EXAMPLE_PROMPTS, Document, Example, Quote
 from ccrl_zoo.reporting.enhancements import enhancement_table
 from ccrl_zoo.reporting.flags import flags_of
 from ccrl_zoo.reporting.formats import write_file

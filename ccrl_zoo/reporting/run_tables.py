@@ -6,8 +6,8 @@ from math import isclose
 from statistics import fmean
 from typing import Any
 
+from ccrl_zoo.display import counted
 from ccrl_zoo.reporting import columns
-from ccrl_zoo.reporting.document import counted
 from ccrl_zoo.reporting.enhancements import enhancement_of
 from ccrl_zoo.reporting.groups import Group, describe, differing_keys, distinct_labels, grouped
 from ccrl_zoo.reporting.runs import Run

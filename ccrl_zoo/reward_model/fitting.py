@@ -5,16 +5,15 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from random import Random
 from statistics import fmean
-from typing import Any
 
 import torch
 from torch import Tensor
-from transformers import GradientCheckpointingLayer, get_linear_schedule_with_warmup
+from transformers import get_linear_schedule_with_warmup
 
-from ccrl_zoo.config import Config, LoraConfig
+from ccrl_zoo.config import Config
 from ccrl_zoo.dataset.progress import progress_bar
 from ccrl_zoo.engine.hardware import total_memory
-from ccrl_zoo.engine.layers import checkpointed
+from ccrl_zoo.engine.layers import checkpointed, wrap_layers
 from ccrl_zoo.errors import UserError
 from ccrl_zoo.reward_model.classifier import Classifier
 from ccrl_zoo.reward_model.options import Options
@@ -100,22 +99,12 @@ def _trainable(classifier: Classifier, config: Config) -> Iterator[list[Tensor]]
             f"Training every weight of {config.model.name} takes over {need / 1e9:,.0f} GB, which is more than the "
             f"{model.device.type} has.\nAdd model.lora.rank=16, or choose a smaller model.name."
         )
-    adapted = _with_adapters(model, lora) if lora.rank else None
+    wrapper = None
+    if lora.rank:
+        from ccrl_zoo.engine.lora import adapted
+
+        wrapper = adapted(model, lora, "SEQ_CLS")
     if config.train.activation_checkpointing:
-        for layer in model.modules():
-            if isinstance(layer, GradientCheckpointingLayer):
-                layer.forward = checkpointed(layer.forward)
+        wrap_layers(model, checkpointed)
     yield [weight for weight in model.parameters() if weight.requires_grad]
-    classifier.model = (adapted.merge_and_unload() if adapted else model).eval()
-
-
-def _with_adapters(model: Any, lora: LoraConfig) -> Any:
-    import peft
-
-    targets = list(lora.targets) or "all-linear"
-    alpha: Any = lora.alpha  # peft annotates it as an integer, and takes any number.
-    settings = peft.LoraConfig(task_type="SEQ_CLS", r=lora.rank, lora_alpha=alpha, target_modules=targets)
-    try:
-        return peft.get_peft_model(model, settings)
-    except ValueError as error:
-        raise UserError(f"Bad model.lora.targets: {error}") from error
+    classifier.model = (wrapper.merge_and_unload() if wrapper else model).eval()

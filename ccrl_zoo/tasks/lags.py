@@ -13,6 +13,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from ccrl_zoo.config import require_between
+from ccrl_zoo.display import counted
 from ccrl_zoo.errors import UserError
 from ccrl_zoo.memory.activation import Floats
 from ccrl_zoo.memory.corpus import Corpus, counting_facts, symbols, words
@@ -132,9 +133,7 @@ def _show(figures: LagFigures, summary: dict[str, Any]) -> None:
     for name, curve in figures.groups.items():
         table.add_row(Text(name[:20]), *_cells(curve, summary["groups"][name]))
     console, texts = Console(highlight=False), summary["texts"]
-    console.print(
-        f"{summary['tokens']:,} tokens, {summary['distinct']:,} distinct, in {texts:,} text{'s' * (texts > 1)}"
-    )
+    console.print(f"{summary['tokens']:,} tokens, {summary['distinct']:,} distinct, in {counted(texts, 'text')}")
     console.print(table)
 
 

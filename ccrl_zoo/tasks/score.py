@@ -9,6 +9,7 @@ from pathlib import Path
 
 from rich.console import Console
 
+from ccrl_zoo.display import counted
 from ccrl_zoo.editor import terminal
 from ccrl_zoo.editor.overview import Overview
 from ccrl_zoo.editor.scoring import COLUMNS, Scored, score_records
@@ -45,7 +46,7 @@ def run(job: Job[Options]) -> None:
     _write(output, overview.watching(texts), overview, records.name if records else "your text")
     terminal.show(overview, Console(highlight=False))
     if output:
-        _log.info(f"Wrote {overview.count:,} text{'s' * (overview.count > 1)} to {output}")
+        _log.info(f"Wrote {counted(overview.count, 'text')} to {output}")
 
 
 def _records(job: Job[Options]) -> Records | None:

@@ -15,28 +15,22 @@ from dataclasses import dataclass
 
 from torch import Tensor
 
-from ccrl_zoo import ops
 from ccrl_zoo.batches import Needs, Outputs, Rollout, Targets
 from ccrl_zoo.config import require_between
+from ccrl_zoo.critics import WithCritic
 
 
 @dataclass
-class A2C:
+class A2C(WithCritic):
     """Measures each token against a learned value, with one update a rollout."""
 
     value_weight: float = 0.5
     """c_v"""
     entropy_weight: float = 0.0
     """c_e"""
-    gamma: float = 1.0
-    lam: float = 1.0
-    """Below 1, a fresh critic keeps the score from reaching the first tokens."""
-    centre: bool = True
-    """Subtract the mean total of the step, so that a critic that starts at zero is a fair baseline."""
 
     def __post_init__(self) -> None:
-        require_between("algo.gamma", self.gamma, 0, 1)
-        require_between("algo.lam", self.lam, 0, 1)
+        super().__post_init__()
         require_between("algo.value_weight", self.value_weight, 0)
         require_between("algo.entropy_weight", self.entropy_weight, 0)
 
@@ -44,9 +38,7 @@ class A2C:
         return Needs(value_head=True, entropy=self.entropy_weight > 0)
 
     def targets(self, rollout: Rollout) -> Targets:
-        rewards = ops.centred(rollout.rewards, rollout.mask) if self.centre else rollout.rewards
-        advantages, returns = ops.gae(rewards, rollout.old.values, self.gamma, self.lam)
-        return {"advantages": advantages, "returns": returns}
+        return self.gae(rollout)
 
     def loss(self, targets: Targets, now: Outputs) -> Tensor:
         critic = (now.values - targets["returns"]).square()

@@ -20,10 +20,11 @@ from torch import Tensor
 from ccrl_zoo import ops
 from ccrl_zoo.batches import Anchor, Needs, Outputs, Rollout, Targets
 from ccrl_zoo.config import require_between
+from ccrl_zoo.critics import WithCritic
 
 
 @dataclass
-class ACTDE:
+class ACTDE(WithCritic):
     """PPO with each token measured against its own learned Q value."""
 
     epochs: int = 2
@@ -31,28 +32,20 @@ class ACTDE:
     value_clip: float = 0.2
     value_weight: float = 0.5
     """c_v"""
-    gamma: float = 1.0
-    lam: float = 1.0
-    """Below 1, a fresh critic keeps the score from reaching the first tokens."""
-    centre: bool = True
-    """Subtract the mean total of the step, so that a critic that starts at zero is a fair baseline."""
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         require_between("algo.epochs", self.epochs, 1)
         require_between("algo.clip", self.clip, 0)
         require_between("algo.value_clip", self.value_clip, 0)
-        require_between("algo.gamma", self.gamma, 0, 1)
-        require_between("algo.lam", self.lam, 0, 1)
         require_between("algo.value_weight", self.value_weight, 0)
 
     def needs(self) -> Needs:
         return Needs(value_head=True, q_head=True, epochs=self.epochs, reference=Anchor.NEVER)
 
     def targets(self, rollout: Rollout) -> Targets:
-        rewards = ops.centred(rollout.rewards, rollout.mask) if self.centre else rollout.rewards
-        _, returns = ops.gae(rewards, rollout.old.values, self.gamma, self.lam)
-        surprise = rewards + self.gamma * ops.following(rollout.old.values) - rollout.old.q_values
-        return {"advantages": ops.discounted_sums(surprise, self.gamma * self.lam), "returns": returns}
+        surprise = self.token_rewards(rollout) + self.gamma * ops.following(rollout.old.values) - rollout.old.q_values
+        return self.gae(rollout) | {"advantages": ops.discounted_sums(surprise, self.gamma * self.lam)}
 
     def loss(self, rollout: Rollout, targets: Targets, now: Outputs) -> Tensor:
         actor = ops.clipped_surrogate(now.logp, rollout.old.logp, targets["advantages"], self.clip)

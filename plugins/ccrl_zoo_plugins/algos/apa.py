@@ -16,13 +16,13 @@ from dataclasses import dataclass
 
 from torch import Tensor
 
-from ccrl_zoo import ops
 from ccrl_zoo.batches import Anchor, Needs, Outputs, Rollout, Targets
 from ccrl_zoo.config import require_between
+from ccrl_zoo.critics import WithCritic
 
 
 @dataclass
-class APA:
+class APA(WithCritic):
     """Regresses the policy on the start policy tilted by the advantage."""
 
     epochs: int = 2
@@ -31,26 +31,18 @@ class APA:
     value_weight: float = 1.0
     """c_v"""
     whiten: bool = True
-    gamma: float = 1.0
-    lam: float = 1.0
-    """Below 1, a fresh critic keeps the score from reaching the first tokens."""
-    centre: bool = True
-    """Subtract the mean total of the step, so that a critic that starts at zero is a fair baseline."""
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         require_between("algo.epochs", self.epochs, 1)
         require_between("algo.anchor", self.anchor, 1e-6)
-        require_between("algo.gamma", self.gamma, 0, 1)
-        require_between("algo.lam", self.lam, 0, 1)
         require_between("algo.value_weight", self.value_weight, 0)
 
     def needs(self) -> Needs:
         return Needs(value_head=True, epochs=self.epochs, reference=Anchor.ALWAYS)
 
     def targets(self, rollout: Rollout) -> Targets:
-        rewards = ops.centred(rollout.rewards, rollout.mask) if self.centre else rollout.rewards
-        advantages, returns = ops.gae(rewards, rollout.old.values, self.gamma, self.lam)
-        return {"advantages": ops.whiten(advantages, rollout.mask) if self.whiten else advantages, "returns": returns}
+        return self.gae(rollout, whiten=self.whiten)
 
     def loss(self, rollout: Rollout, targets: Targets, now: Outputs) -> Tensor:
         actor = (now.logp - rollout.reference_logp - targets["advantages"] / self.anchor).square()

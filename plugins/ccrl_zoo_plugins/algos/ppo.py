@@ -19,10 +19,11 @@ from torch import Tensor
 from ccrl_zoo import ops
 from ccrl_zoo.batches import Needs, Outputs, Rollout, Targets
 from ccrl_zoo.config import require_between
+from ccrl_zoo.critics import WithCritic
 
 
 @dataclass
-class PPO:
+class PPO(WithCritic):
     """Several clipped updates on each rollout, against a learned value."""
 
     epochs: int = 2
@@ -32,27 +33,19 @@ class PPO:
     value_weight: float = 0.1
     """c_v"""
     whiten: bool = True
-    gamma: float = 1.0
-    lam: float = 1.0
-    """Below 1, a fresh critic keeps the score from reaching the first tokens."""
-    centre: bool = True
-    """Subtract the mean total of the step, so that a critic that starts at zero is a fair baseline."""
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         require_between("algo.epochs", self.epochs, 1)
         require_between("algo.clip", self.clip, 0)
         require_between("algo.value_clip", self.value_clip, 0)
-        require_between("algo.gamma", self.gamma, 0, 1)
-        require_between("algo.lam", self.lam, 0, 1)
         require_between("algo.value_weight", self.value_weight, 0)
 
     def needs(self) -> Needs:
         return Needs(value_head=True, epochs=self.epochs)
 
     def targets(self, rollout: Rollout) -> Targets:
-        rewards = ops.centred(rollout.rewards, rollout.mask) if self.centre else rollout.rewards
-        advantages, returns = ops.gae(rewards, rollout.old.values, self.gamma, self.lam)
-        return {"advantages": ops.whiten(advantages, rollout.mask) if self.whiten else advantages, "returns": returns}
+        return self.gae(rollout, whiten=self.whiten)
 
     def loss(self, rollout: Rollout, targets: Targets, now: Outputs) -> Tensor:
         actor = ops.clipped_surrogate(now.logp, rollout.old.logp, targets["advantages"], self.clip)

@@ -14,6 +14,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 from rich.table import Table
 from rich.text import Text
 
+from ccrl_zoo.display import inert
 from ccrl_zoo.run_folder import read_log
 
 SHOWN = {
@@ -34,7 +35,6 @@ SHOWN = {
     "kl": ("KL from the start, nats an answer", ".1f"),
 }
 LEFT_TO_THE_FILES = re.compile(r"step|seconds|samples_per_prompt|tokens|scorable|soft|hard|PC\w+z|distinct_\d")
-CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 @dataclass
@@ -77,7 +77,7 @@ class Console:
         if summary["before"]:
             samples = read_log(self._run_dir, "samples")
             self._terminal.print("", _changes(summary["before"], summary["after"]))
-            for table in _side_by_side(samples, summary["steps"])[: self.answers]:
+            for table in _side_by_side(samples, summary["steps"], self._terminal)[: self.answers]:
                 self._terminal.print(table)
         self._terminal.print(f"Model:  {self._run_dir / 'model'}", soft_wrap=True)
         self._terminal.print(f"Report: {self._run_dir / 'report.html'}", soft_wrap=True)
@@ -106,26 +106,23 @@ def _changes(before: Mapping[str, Any], after: Mapping[str, Any]) -> Table:
     return table
 
 
-def _side_by_side(samples: Sequence[Mapping[str, Any]], last_step: int) -> list[Table]:
+def _side_by_side(samples: Sequence[Mapping[str, Any]], last_step: int, terminal: Terminal) -> list[Table]:
     """For each prompt, the answer of middling reward before and after: typical ones, not the best."""
     groups: dict[str, dict[int, list[Mapping[str, Any]]]] = {}
     for sample in samples:
         groups.setdefault(sample["prompt"], {}).setdefault(sample["step"], []).append(sample)
     tables = []
     for prompt, by_step in groups.items():
-        table = Table(box=box.ROUNDED, expand=True, title=_text(prompt[:300]), title_justify="left", title_style="bold")
+        table = Table(
+            box=box.ROUNDED, expand=True, title=inert(prompt[:300], terminal), title_justify="left", title_style="bold"
+        )
         pair = [
             sorted(by_step[step], key=lambda row: row["reward"])[len(by_step[step]) // 2] for step in (0, last_step)
         ]
         for heading, sample in zip(("Before", "After"), pair, strict=True):
             table.add_column(f"{heading} (reward {sample['reward']:.2f})", ratio=1, overflow="fold")
         table.add_row(
-            *(_text(sample["text"].strip() + ("" if sample["finished"] else " [cut off]")) for sample in pair)
+            *(inert(sample["text"].strip() + ("" if sample["finished"] else " [cut off]"), terminal) for sample in pair)
         )
         tables.append(table)
     return tables
-
-
-def _text(text: str) -> Text:
-    """Neither markup nor an escape sequence in an answer may act on the terminal."""
-    return Text(CONTROL.sub("", text))

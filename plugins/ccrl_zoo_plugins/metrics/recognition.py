@@ -7,6 +7,7 @@ from statistics import fmean
 from ccrl_zoo.answers import Answer
 from ccrl_zoo.concepts import masked
 from ccrl_zoo.config import require_between
+from ccrl_zoo.judging import spread
 
 
 @dataclass
@@ -27,8 +28,7 @@ class Recognition:
             return {"recognised": None}
         from ccrl_zoo.embedding import load_embedder
 
-        count = min(self.answers, len(known))
-        known = [known[number * len(known) // count] for number in range(count)]
+        known = spread(known, self.answers)
         embedder = load_embedder(self.model, "metric.recognition.model")
         similarities = embedder.embed([masked(text, concept) for text, concept in known]) @ embedder.embed(concepts).T
         nearest = similarities.argmax(1).tolist()
