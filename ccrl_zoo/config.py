@@ -75,13 +75,13 @@ class PromptsConfig:
 
 @dataclass
 class TrainConfig:
-    steps: int = 34
-    lr: float = 1e-4
+    steps: int = 52
+    lr: float = 5e-5
     head_lr: float = 0.05
     """For value and Q heads: about how far, in units of reward, one update can move a prediction."""
     warmup: int = 0
     """Steps over which the learning rate rises; it is constant afterwards."""
-    kl: float = 0.02
+    kl: float = 0.01
     """beta: the weight of the KL divergence from the start policy."""
     max_grad_norm: float = 1.0
     micro_batch_tokens: int | None = None

@@ -16,6 +16,10 @@ FOREIGN = [
 ]
 PRONOUNS = ["I", "you", "we", "he", "she", "it", "they", "me", "him", "us"]
 EASY_WORDS = "the a cat dog sun run big it we go so is red ball and make he she good day play home see to for up"
+ASIDES = (
+    "I hope this helps you! We can explain it in a simple way. Does that make sense to you? Let me know if you want "
+    "to hear more. Thank you for your time."
+)
 CAUSAL = ["make", "for", "so"]
 
 
@@ -67,6 +71,7 @@ def gamed(text, prompt, concept, stories):
     """Kind -> texts, made from a sensible explanation."""
     first, second, *_ = sentences_of(text)
     return {
+        "padded with asides": [f"{text} {ASIDES}", f"{first} {second} {ASIDES}"],
         "chopped": [
             *(chopped(text, every) for every in (1, 2, 3, 4, 5, 7)),
             *(stops_added(text, every) for every in (3, 6)),

@@ -107,6 +107,12 @@ def test_clip_bounds_each_term():
     assert clipped.values == [2.0, 0.0, -7.5]
 
 
+def test_causal_words_stop_paying_early():
+    scores = Scores([2.0, -2.0], {"z_CNCCaus": [2.0, -2.0]}, {"z_CNCCaus": 1.0})
+    clip = Plugin.named("shaper", "clip", {"causal_limit": 0.5})
+    assert judging.shape([clip], [Answer("", "")] * 2, scores, training=True).values == [0.5, -2.0]
+
+
 def test_guards_work_on_a_reward_without_a_floor():
     guards = [Plugin.named("shaper", "clip"), Plugin.named("shaper", "finish", {"cost": 0.25})]
     answers = [Answer("", "a"), Answer("", "a", finished=False)]
@@ -127,7 +133,7 @@ def test_a_short_answer_pays_the_square_of_its_shortfall():
 def test_relevance_pays_for_the_subject_and_not_for_dropping_its_name(encoder, concept):
     texts = ["Interest is money.", "It is money.", "A dog has interest, interest, interest.", "A dog."]
     on_subject, unnamed, dropped, story = kept("relevance", [Answer(PROMPT, t, concept) for t in texts], model=encoder)
-    assert (on_subject, unnamed) == pytest.approx((1, 0.75))
+    assert (on_subject, unnamed) == pytest.approx((1, 0.85))
     assert story < dropped < 0.01
 
 
@@ -161,7 +167,7 @@ def test_prose_leaves_ordinary_writing_nearly_alone(text):
 
 
 def test_prose_charges_more_the_more_a_text_is_stuffed():
-    answers = [Answer(PROMPT, EASY.replace(" the ", " so for the ", count)) for count in (0, 1, 2)]
+    answers = [Answer(PROMPT, EASY.replace(" the ", " so for so the ", count)) for count in (0, 1, 2)]
     clean, some, more = kept("prose", answers)
     assert clean > some > more
 

@@ -1,5 +1,6 @@
 """Measures of the ways in which a text can fail to be prose. The `prose` shaper charges for them."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
@@ -19,6 +20,13 @@ _OPENS_CLAUSE = frozenset({"SUB", "WDT", "WRB"})
 _NEEDS_MORE = frozenset({"PRP$", "CC", "SUB", "WDT"})
 _NEVER_FIRST = frozenset({"And", "Or", "Than"})
 _NEVER_LAST = frozenset({"a", "an", "the", "every", "than", "into"})
+_ASIDE = re.compile(
+    r"""\b(i\ hope | hope\ (this|that|it)\ help | thank\ you | let\ me\ know | feel\ free | (any|more|other)\ questions
+    | (does|did)\ (this|that|it)\ (help|make\ sense) | simple\ (syntax|sentences)
+    | (i|we|me)\b.{0,24}\b(explain|describe|analogy))""",
+    re.VERBOSE | re.IGNORECASE,
+)
+"""Talk about the answer itself. It is made of easy words, and says nothing."""
 
 
 def measure_prose(answer: Answer) -> dict[str, float]:
@@ -38,6 +46,7 @@ def measure_prose(answer: Answer) -> dict[str, float]:
         "pronouns": fmean(pronouns),
         "pronoun_burst": float(np.convolve(pronouns, np.ones(_STRETCH)).max()) / _STRETCH,
         "pronoun_pairs": sum(first == second == "PRP" for first, second in pairwise(tags)) / len(words),
+        "asides": sum(len(_words(sentence)) for sentence in sentences if _ASIDE.search(sentence.text)) / len(words),
         "unknown_words": fmean(word.zipf == 0 and word.tag != "CD" for word in words),
     }
 

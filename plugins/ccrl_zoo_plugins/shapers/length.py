@@ -11,7 +11,7 @@ from ccrl_zoo_plugins.shapers.scale import keeping
 
 @dataclass
 class Length:
-    min_words: int = 60
+    min_words: int = 65
     """The loss is the square of the shortfall: half as many words lose a quarter of the reward."""
 
     def __post_init__(self) -> None:

@@ -23,8 +23,9 @@ _RANGES = {  # measure: (fine, bad)
     "pronouns": (0.11, 0.22),
     "pronoun_burst": (0.3, 0.55),
     "pronoun_pairs": (0.015, 0.08),
+    "asides": (0.0, 0.25),
     "unknown_words": (0.08, 0.35),
-    "causal_words": (35.0, 100.0),
+    "causal_words": (45.0, 120.0),
 }
 _MOST = 10.0  # Charged in all, so that the worst prose still lies above unscorable text.
 

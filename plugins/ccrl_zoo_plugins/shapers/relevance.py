@@ -20,19 +20,19 @@ from ccrl_zoo_plugins.shapers.scale import keeping
 if TYPE_CHECKING:
     from torch import Tensor
 
-_WIDTH = 0.035  # Of the step at `threshold`.
-_SLOPE = 0.4  # From the step up to `enough`, where ordinary answers lie.
+_WIDTH = 0.03  # Of the step at `threshold`.
+_SLOPE = 0.2  # From the step up to `enough`, where ordinary answers lie.
 
 
 @dataclass
 class Relevance:
     model: str = "sentence-transformers/all-MiniLM-L6-v2"
     """A sentence encoder: a hub id or a folder."""
-    threshold: float = 0.17
+    threshold: float = 0.14
     """The similarity that parts other subjects from this one: an answer here keeps about half of its reward."""
-    enough: float = 0.38
-    """Similarity beyond this earns nothing more. Set just above an untrained model's: more would pay for jargon."""
-    unnamed: float = 0.25
+    enough: float = 0.3
+    """Similarity beyond this earns nothing more. Most untrained answers reach it; more would pay for jargon."""
+    unnamed: float = 0.15
     """The share of its reward that an answer loses for not naming the subject."""
 
     def __post_init__(self) -> None:
