@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 from reporting.made_up_runs import make_run
+from tiny_classifier import save_classifier
 
 from ccrl_zoo.prompts import load_prompts
 from ccrl_zoo.tasks import train
@@ -87,6 +88,22 @@ def test_table_4s_preset_sweeps_the_papers_eight_rewards(cli, jobs):
     rewards = {job.plugins.reward.options.get("index", job.plugins.reward.name) for job in jobs}
     assert rewards == {"PCNARz", "PCTEMPz", "PCDCz", "PCSYNz", "CNCCaus", "RDFRE", "soft", "hard"}
     assert {(job.config.model.name, len(job.plugins.shapers)) for job in jobs} == {(LLAMA, 0)}
+
+
+def test_the_study_varies_only_the_algorithm_at_one_budget(cli, jobs):
+    assert cli("experiment=study")[0] == 0
+    variants = {
+        (job.plugins.algo.name, job.plugins.algo.options.get("symmetric"), job.plugins.shapers[-1].name) for job in jobs
+    }
+    assert (len(jobs), len(variants)) == (24, 8)
+    assert {job.config.train.steps * job.config.rollout.completions for job in jobs} == {640}
+
+
+def test_the_reward_study_guards_every_reward(cli, jobs, tmp_path):
+    save_classifier(tmp_path / "reward_model")
+    assert cli("experiment=study_rewards")[0] == 0
+    assert {job.plugins.reward.name for job in jobs} == {"soft", "hard", "single", "ease", "model"}
+    assert [{"relevance", "finish"} <= {shaper.name for shaper in job.plugins.shapers} for job in jobs] == [True] * 10
 
 
 def test_table_5s_preset_sweeps_algorithms_and_table_7s_seeds_too(cli, jobs):
