@@ -75,8 +75,8 @@ class PromptsConfig:
 
 @dataclass
 class TrainConfig:
-    steps: int = 52
-    lr: float = 5e-5
+    steps: int = 48
+    lr: float = 6e-5
     head_lr: float = 0.05
     """For value and Q heads: about how far, in units of reward, one update can move a prediction."""
     warmup: int = 0

@@ -15,6 +15,8 @@ CPU_WORKSPACE = 0.55 * GB
 """For activations or the cache. A CPU's matrix products are no faster for larger batches."""
 CPU_BATCH_TOKENS = 640
 """A larger model gets the workspace for this many tokens, as products of fewer rows are slow."""
+CPU_ANSWER_TOKENS = 512
+"""Room beside the longest prompt, or each of its answers would read it again."""
 MOST_BATCH_TOKENS = 32_768
 MOST_ROWS, MOST_CPU_ROWS = 1024, 256
 
@@ -84,7 +86,8 @@ class Estimate:
             )
         workspace = 0.6 * (self.memory - fixed)
         if self.device.type == "cpu":
-            workspace = min(workspace, max(CPU_WORKSPACE, CPU_BATCH_TOKENS * self._per_token(False)))
+            wanted = max(CPU_BATCH_TOKENS, self.length - config.rollout.max_new_tokens + CPU_ANSWER_TOKENS)
+            workspace = min(workspace, max(CPU_WORKSPACE, wanted * self._per_token(False)))
         tokens = config.train.micro_batch_tokens or min(int(workspace / per_token), MOST_BATCH_TOKENS)
         # Activations do not exist while sampling, so the cache has their room; without training there is more
         room = workspace if training else min(0.6 * (self.memory - fixed), 2 * workspace)

@@ -10,8 +10,10 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from transformers import AutoModelForCausalLM, LlamaConfig
 
 from ccrl_zoo.batches import Needs
+from ccrl_zoo.config import Config
 from ccrl_zoo.engine import hardware
-from ccrl_zoo.engine.packing import Example
+from ccrl_zoo.engine.budget import Estimate, Shape
+from ccrl_zoo.engine.packing import Example, micro_batches
 from ccrl_zoo.errors import UserError
 from support import (
     ALGOS,
@@ -173,6 +175,13 @@ def test_lora_trains_adapters_against_the_base_and_exports_them_merged(architect
     for folder in ("model", "adapter"):
         exported = AutoModelForCausalLM.from_pretrained(tmp_path / "run" / folder)
         torch.testing.assert_close(policy, plain_logp(exported, examples), atol=1e-4, rtol=0)
+
+
+def test_a_long_prompt_is_read_once_for_all_its_answers():
+    smollm = Shape(135_000_000, 300_000, layers=30, width=576, heads=9, cache_width=384, vocabulary=49_152)
+    budget = Estimate(smollm, torch.device("cpu"), torch.bfloat16, 16e9, length=1128).plan(Config(), training=True)
+    examples = [Example((3,) * 1000, (first,) * 128) for first in range(4)]
+    assert list(micro_batches(examples, budget.batch_tokens, packed=True)) == [[0, 1, 2, 3]]
 
 
 def test_a_hopeless_run_is_refused_with_what_would_fit(tmp_path, monkeypatch):
