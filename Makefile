@@ -1,9 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --constraint constraints.txt --editable
-CUDA_TESTS := tests/engine tests/algos/test_contract_kit.py tests/runs/test_numbers.py tests/runs/test_resuming.py
+CUDA_TESTS := tests/engine/test_paths_agree.py tests/engine/test_sampling_and_scoring.py \
+	tests/algos/test_contract_kit.py tests/runs/test_numbers.py tests/runs/test_resuming.py
 
-.PHONY: install run test test-cuda lint bench
+.PHONY: install run test test-cuda lint bench bench-cuda
 
 install: .venv/installed
 
@@ -34,3 +35,6 @@ lint: install
 # make bench ONLY=headline
 bench: .venv/bench-installed
 	$(BIN)/python -m pytest tests/benchmarks --benchmark-only --capture no -k '$(ONLY)'
+
+bench-cuda: .venv/bench-installed
+	$(BIN)/python -m pytest tests/benchmarks/test_cuda_speed.py --cuda --benchmark-only --capture no

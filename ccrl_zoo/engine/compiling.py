@@ -14,7 +14,7 @@ BREAK_EVEN_WORK = 1e13
 
 
 def decide(choice: Switch, device: torch.device, parameters: int, tokens: int) -> bool:
-    """Whether to compile a run that may sample `tokens` tokens. `auto` compiles only on a CPU, where it is measured."""
+    """Whether to compile a run that may sample `tokens` tokens. `auto` compiles only on a CPU, where it soon pays."""
     if choice is Switch.never or (
         choice is Switch.auto and (device.type != "cpu" or parameters * tokens < BREAK_EVEN_WORK)
     ):

@@ -18,7 +18,7 @@ SHAPES = {  # Llamas with the sizes of Qwen2.5-0.5B and Llama-2-7b, each with it
     "0.5b": ((151_936, 896, 4864, 24, 14), {"num_key_value_heads": 2, "tie_word_embeddings": True}, 0),
     "7b": ((32_000, 4096, 11_008, 32, 32), {}, 16),
 }
-PEERS = {"trl": {"micro_batch": 32}, "trl-static-cache": {"micro_batch": 32, "cache_implementation": "static"}}
+PEER_MICRO_BATCHES = {"0.5b": 32, "7b": 16}  # the largest that fit in 80 GB
 STEPS = 4
 
 
@@ -74,8 +74,7 @@ def test_cuda_training_beside_trl(benchmark, name, tmp_path):
     def contenders():
         for compiled in ("never", "always"):
             yield f"ccrl_zoo, compile={compiled}", timed(ours, workload, compiled)
-        for peer, settings in PEERS.items():
-            yield peer, timed(theirs, workload, tmp_path / f"{peer}.jsonl", settings)
+        yield "trl", timed(theirs, workload, tmp_path / "trl.jsonl", {"micro_batch": PEER_MICRO_BATCHES[name]})
 
     def report():
         for contender, figures in contenders():
