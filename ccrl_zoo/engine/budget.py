@@ -90,7 +90,7 @@ class Estimate:
             workspace = min(workspace, max(CPU_WORKSPACE, wanted * self._per_token(False)))
         tokens = config.train.micro_batch_tokens or min(int(workspace / per_token), MOST_BATCH_TOKENS)
         # Activations do not exist while sampling, so the cache has their room; without training there is more
-        room = workspace if training else min(0.6 * (self.memory - fixed), 2 * workspace)
+        room = workspace if training else min(0.6 * (self.memory - fixed), 2.5 * workspace)
         rows = min(max(int(room / self._per_row), 1), MOST_CPU_ROWS if self.device.type == "cpu" else MOST_ROWS)
         return Budget(tokens, rows, max(least, fixed + tokens * per_token))
 

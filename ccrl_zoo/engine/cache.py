@@ -144,6 +144,8 @@ def _joining(prefill: Prefill, prompts: Sequence[int]) -> _Source:
 
 def _align(parts: Sequence[Tensor], whole: Tensor, axis: int, end: int, fill: int) -> None:
     """Copies the rows of `parts` into `whole`, so that each ends at `end` along `axis`."""
-    whole.fill_(fill)
     for rows, part in zip(whole.split([len(part) for part in parts]), parts, strict=True):
-        rows.narrow(axis, end - part.shape[axis], part.shape[axis]).copy_(part)
+        before, used, after = rows.tensor_split([end - part.shape[axis], end], axis)
+        before.fill_(fill)
+        used.copy_(part)
+        after.fill_(fill)
