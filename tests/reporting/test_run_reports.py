@@ -188,7 +188,14 @@ def test_table_3_splits_the_untrained_models_answers_by_enhancement(tmp_path):
         for name, values in scores.items()
         for value in values
     ]
-    run = make_run(tmp_path, steps=[], evaluations=[START], samples=[answers], prompts__enhancements=["all"])
+    run = make_run(
+        tmp_path,
+        steps=[],
+        evaluations=[START],
+        samples=[answers],
+        prompts__enhancements=["all"],
+        prompts__paper_only=True,
+    )
     found = {label: (row["RDFRE"], row["RDFRE_change"]) for label, row in rows_of(run, "table3").items()}
     assert list(found.items()) == [("Tiny-Chat", (51, None)), ("PCNARz", (60.5, 9.5)), ("RDFRE", (72, 21))]
     assert "only 64 of 80 prompts were evaluated" in report_of(run).flags[0]
