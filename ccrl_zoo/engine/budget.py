@@ -96,11 +96,12 @@ class Estimate:
 
     def _fixed(self, rank: int, training: bool) -> float:
         size = self.dtype.itemsize
+        with_prepacked = size * (1 + (self.device.type == "cpu"))
         if not training:
-            return RUNTIME + self.shape.parameters * size * (1 + (self.device.type == "cpu"))
+            return RUNTIME + self.shape.parameters * with_prepacked
         trained = 16 + 2 * size * (size < 4)  # master, two moments and gradient, and a working copy with its own
         if rank:
-            frozen = size if self.shards == 1 else 4 + size  # sharded, the reference is a copy of its own
+            frozen = with_prepacked if self.shards == 1 else 4 + size  # sharded, the reference is a copy of its own
             return RUNTIME + (self.shape.parameters * frozen + rank * self.shape.matrix_sides * trained) / self.shards
         return RUNTIME + self.shape.parameters * (trained + size) / self.shards
 

@@ -187,8 +187,8 @@ def test_a_long_prompt_is_read_once_for_all_its_answers():
 def test_a_hopeless_run_is_refused_with_what_would_fit(tmp_path, monkeypatch):
     folder = save_tiny(tmp_path / "model")
     LlamaConfig().save_pretrained(folder)  # the shape of Llama-2-7b, with no weights to load
-    monkeypatch.setattr(hardware, "total_memory", lambda device: 24e9)
-    with pytest.raises(UserError, match=r"needs about 1\d\d\.\d GB.* 24\.0 GB.*\n.*fit with model.lora.rank=16"):
+    monkeypatch.setattr(hardware, "total_memory", lambda device: 32e9)  # a CPU holds its 13.5 GB twice
+    with pytest.raises(UserError, match=r"needs about 1\d\d\.\d GB.* 32\.0 GB.*\n.*fit with model.lora.rank=16"):
         train_tiny({"name": folder, "precision": "bf16"}, tmp_path / "run")
     monkeypatch.setattr(hardware, "total_memory", lambda device: 8e9)
     with pytest.raises(UserError, match="billion parameters"):
