@@ -3,7 +3,6 @@
 import json
 import os
 import shlex
-import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
@@ -16,6 +15,7 @@ from filelock import FileLock, Timeout
 
 from ccrl_zoo import settings as saved_settings
 from ccrl_zoo.errors import UserError
+from ccrl_zoo.files import remove, sync, written_whole
 
 FORMAT = 1
 CONFIG, SUMMARY, STATUS, LOCK = "config.yaml", "summary.json", "status.json", ".lock"
@@ -26,24 +26,6 @@ RESULTS = (*(f"{name}.jsonl" for name in LOGS), SUMMARY, "checkpoints", "model",
 def require_format(found: int, known: int, path: Path) -> None:
     if found > known:
         raise UserError(f"{path} has format {found}, and this ccrl_zoo reads up to {known}.\nUpgrade ccrl_zoo.")
-
-
-@contextmanager
-def written_whole(path: Path) -> Iterator[Path]:
-    """A temporary name for a file or folder. Once it is written and on disk, it takes the place of `path`."""
-    partial, replaced = path.with_name(f"{path.name}.partial"), path.with_name(f"{path.name}.old.partial")
-    path.parent.mkdir(exist_ok=True)
-    try:
-        yield partial
-        for written in (*partial.rglob("*"), partial):
-            _sync(written)
-        if path.is_dir():
-            path.rename(replaced)
-        partial.replace(path)
-        _sync(path.parent)
-    finally:
-        _remove(partial)
-        _remove(replaced)
 
 
 def read_settings(path: Path) -> dict[str, Any]:
@@ -130,9 +112,9 @@ class RunFolder:
         for name, file in files.items():
             if (file.stat().st_size if file.exists() else 0) < sizes.get(name, 0):
                 raise UserError(f"{file} is shorter than it was at the last checkpoint.\nRestore it to resume.")
-        _remove(self.path / SUMMARY)
+        remove(self.path / SUMMARY)
         for leftover in (*self.path.glob("*.partial"), *self.checkpoints.glob("*.partial")):
-            _remove(leftover)
+            remove(leftover)
         for name, file in files.items():
             if file.exists():
                 os.truncate(file, sizes.get(name, 0))
@@ -147,7 +129,7 @@ class RunFolder:
         """The logs' sizes, once they are safely on disk."""
         files = {name: file for name in LOGS if (file := self.path / f"{name}.jsonl").exists()}
         for file in files.values():
-            _sync(file)
+            sync(file)
         return {name: file.stat().st_size for name, file in files.items()}
 
     def finish(self) -> dict[str, Any]:
@@ -197,22 +179,6 @@ class RunFolder:
 
     def _abandon(self) -> None:
         for name in (CONFIG, LOCK):
-            _remove(self.path / name)
+            remove(self.path / name)
         if not any(self.path.iterdir()):
             self.path.rmdir()
-
-
-def _sync(path: Path) -> None:
-    if os.name == "posix":  # Windows cannot open a folder, nor flush a file opened for reading
-        descriptor = os.open(path, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
-
-
-def _remove(path: Path) -> None:
-    if path.is_dir():
-        shutil.rmtree(path)
-    else:
-        path.unlink(missing_ok=True)

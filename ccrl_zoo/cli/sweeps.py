@@ -17,8 +17,9 @@ from hydra.experimental.callback import Callback
 from omegaconf import DictConfig
 
 from ccrl_zoo.errors import Interrupted, UserError
+from ccrl_zoo.files import written_whole
 from ccrl_zoo.registry import literal
-from ccrl_zoo.run_folder import CONFIG, FORMAT, STATUS, written_whole
+from ccrl_zoo.run_folder import CONFIG, FORMAT, STATUS
 
 log = logging.getLogger(__name__)
 

@@ -12,7 +12,8 @@ import numpy as np
 from filelock import FileLock, Timeout
 
 from ccrl_zoo.errors import UserError
-from ccrl_zoo.records.writing import Row, replacing
+from ccrl_zoo.files import replacing
+from ccrl_zoo.records.writing import Row
 from ccrl_zoo.run_folder import require_format
 
 FORMAT = 1
@@ -82,8 +83,6 @@ class Store:
             for start in starts:
                 source.seek(start)
                 target.write(source.readline().decode("utf-8-sig"))
-            target.flush()
-            os.fsync(target.fileno())
 
     def _note(self, slot: Slot, line: bytes) -> None:
         self._starts[slot] = self._size

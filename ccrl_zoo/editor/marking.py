@@ -27,7 +27,7 @@ class MarkedSentence:
 
     @property
     def words(self) -> int:
-        return _words(self.sentence)
+        return len(self.sentence.words)
 
     @property
     def why(self) -> str:
@@ -84,11 +84,7 @@ class Marking:
         yield paragraph
 
 
-def _words(sentence: Sentence) -> int:
-    return sum(token.is_word for token in sentence.tokens)
-
-
 def _burden(sentence: Sentence) -> float:
     """Its difficulty, which is per word, weighed by how long it holds a reader up."""
-    words = _words(sentence)
+    words = len(sentence.words)
     return sentence.difficulty * min(words / _FULL_SENTENCE, 1) + _PER_EXTRA_WORD * max(words - _LONG_SENTENCE, 0)

@@ -10,8 +10,8 @@ from ccrl_zoo.editor import meanings
 from ccrl_zoo.editor.marking import MARKED_CHARACTERS, Marking
 from ccrl_zoo.editor.overview import Overview
 from ccrl_zoo.editor.scoring import Scored
+from ccrl_zoo.files import replacing
 from ccrl_zoo.readability import SCORER_VERSION
-from ccrl_zoo.records.writing import replacing
 
 DETAILED_TEXTS = 1000  # Browsers slow down beyond this; later texts get their line only.
 

@@ -15,8 +15,9 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor
 
 from ccrl_zoo.errors import UserError
+from ccrl_zoo.files import written_whole
 from ccrl_zoo.plugin import Plugin
-from ccrl_zoo.run_folder import require_format, written_whole
+from ccrl_zoo.run_folder import require_format
 
 FORMAT = 1
 

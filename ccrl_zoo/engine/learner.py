@@ -21,7 +21,7 @@ from ccrl_zoo.engine.plan import Plan
 from ccrl_zoo.engine.policy import Policy, load_model, path_maker
 from ccrl_zoo.engine.team import Team
 from ccrl_zoo.engine.weights import Weights
-from ccrl_zoo.run_folder import written_whole
+from ccrl_zoo.files import written_whole
 
 if TYPE_CHECKING:
     from ccrl_zoo.engine.lora import Adapter

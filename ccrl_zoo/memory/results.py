@@ -9,8 +9,9 @@ from typing import Any
 
 from ccrl_zoo import run_folder
 from ccrl_zoo.config import Config
+from ccrl_zoo.files import replacing
 from ccrl_zoo.memory.plots import Panel, png
-from ccrl_zoo.records.writing import ROW_SUFFIXES, Row, check_output, replacing, write_rows
+from ccrl_zoo.records.writing import ROW_SUFFIXES, Row, check_output, write_rows
 
 FORMAT = 1
 _log = logging.getLogger(__name__)

@@ -39,6 +39,10 @@ class Sentence:
     tokens: list[Token]
     difficulty: float  # Minus its `ease`: under 0 is easy, 0.6 is average, over 2 is hard.
 
+    @property
+    def words(self) -> list[Token]:
+        return [token for token in self.tokens if token.is_word]
+
 
 def annotate(text: str) -> list[Sentence]:
     """The text's `sentences`, with the difficulty of each and the tag and frequency of every token."""

@@ -4,13 +4,13 @@ import csv
 import json
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any, TextIO
 
 from ccrl_zoo.errors import UserError
+from ccrl_zoo.files import replacing
 
 ROW_SUFFIXES = (".jsonl", ".csv", ".tsv")
 Row = Mapping[str, Any]
@@ -31,25 +31,6 @@ def check_output(path: Path, suffixes: Sequence[str], inputs: Iterable[Path] = (
             f"The output {path} is also an input, and would be overwritten.\n"
             "Choose an output that is neither the input file nor in the input folder."
         )
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[TextIO]:
-    """A UTF-8 file that becomes `path` when the block ends well, and vanishes when it does not."""
-    target = path.resolve()
-    draft = target.with_name(f".{target.name[:100]}.{os.getpid()}.part")
-    try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
-                if target.exists():
-                    draft.chmod(target.stat().st_mode)
-                yield file
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise UserError(f"Cannot write {path}: {error.strerror}.") from error
 
 
 def write_rows(path: Path, rows: Iterable[Row], last: Sequence[str] = ()) -> None:

@@ -9,12 +9,11 @@ from typing import Any
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined, select_autoescape
 
-from ccrl_zoo.errors import UserError
-from ccrl_zoo.records.writing import ROW_SUFFIXES, check_output, replacing, write_rows
+from ccrl_zoo.files import replacing
+from ccrl_zoo.records.writing import ROW_SUFFIXES, check_output, write_rows
 from ccrl_zoo.reporting import escaping
 from ccrl_zoo.reporting.document import Chart, Document
 from ccrl_zoo.reporting.tables import WINNER, Table
-from ccrl_zoo.run_folder import written_whole
 
 _SUFFIXES = (".html", ".md", ".tex", *ROW_SUFFIXES)
 _FOLDER_SUFFIXES = (".html", ".md", ".tex", ".csv")
@@ -105,9 +104,5 @@ def _write_images(chart: Chart, folder: Path) -> None:
     from ccrl_zoo.reporting.drawing import image_files
 
     for kind, image in image_files(chart).items():
-        path = folder / f"{chart.name}.{kind}"
-        try:
-            with written_whole(path) as draft:
-                draft.write_bytes(image)
-        except OSError as error:
-            raise UserError(f"Cannot write {path}: {error.strerror}.") from error
+        with replacing(folder / f"{chart.name}.{kind}") as file:
+            file.buffer.write(image)

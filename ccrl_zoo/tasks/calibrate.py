@@ -13,9 +13,10 @@ from rich.table import Column, Table
 
 from ccrl_zoo.dataset.columns import has_indices, indices_of
 from ccrl_zoo.errors import UserError
+from ccrl_zoo.files import replacing
 from ccrl_zoo.readability import INDICES, Calibration, score_many
 from ccrl_zoo.records.reading import Records
-from ccrl_zoo.records.writing import check_output, replacing
+from ccrl_zoo.records.writing import check_output
 from ccrl_zoo.tasks import Job
 
 log = logging.getLogger(__name__)

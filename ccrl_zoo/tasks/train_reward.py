@@ -15,11 +15,11 @@ from rich.table import Column, Table
 from ccrl_zoo import settings
 from ccrl_zoo.config import Config
 from ccrl_zoo.errors import UserError
+from ccrl_zoo.files import written_whole
 from ccrl_zoo.records.reading import Records
 from ccrl_zoo.reward_model.options import Options
 from ccrl_zoo.reward_model.pairs import Split, split
 from ccrl_zoo.reward_model.rating import read_rated
-from ccrl_zoo.run_folder import written_whole
 from ccrl_zoo.tasks import Job
 
 if TYPE_CHECKING:
@@ -42,7 +42,6 @@ def run(job: Job[Options]) -> None:
 
     from ccrl_zoo.reward_model.learning import learn
 
-    output.parent.mkdir(parents=True, exist_ok=True)
     with written_whole(output.resolve()) as draft:
         draft.mkdir(exist_ok=True)  # A killed command may have left it.
         agreements = learn(parts, config, options, draft, _facts(job))
