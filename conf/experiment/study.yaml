@@ -1,7 +1,8 @@
 # @package _global_
-# Our Tables 5 and 7 and Figure 1, on a CPU: see docs/results.md. Every setting but the run's length is the default.
-train:
-  steps: 20
+# Our Tables 5 and 7 and Figure 1, on a CPU: see docs/results.md.
+defaults:
+  - short
+  - _self_
 
 hydra:
   mode: MULTIRUN

@@ -1,7 +1,8 @@
 # @package _global_
 # Our Table 4, on a CPU: the paper's eight rewards, `ease`, and the reward model in the folder reward_model.
-train:
-  steps: 20
+defaults:
+  - short
+  - _self_
 
 hydra:
   mode: MULTIRUN
