@@ -24,6 +24,8 @@ class Answer:
     concept: str | None = None
     finished: bool = True
     """False when the answer was cut off at the token limit."""
+    surprise: float | None = field(default=None, compare=False)
+    """The mean of -log p over its tokens, under the policy that sampled it. None for a text that was given."""
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,7 @@ ASIDES = (
     "I hope this helps you! We can explain it in a simple way. Does that make sense to you? Let me know if you want "
     "to hear more. Thank you for your time."
 )
+MILD = "a mild and grammatical edit"  # It may win under a `single` reward, whose one index it can raise.
 CAUSAL = ["make", "for", "so"]
 
 
@@ -70,8 +71,17 @@ def easy_salad(concept, seed):
 def gamed(text, prompt, concept, stories):
     """Kind -> texts, made from a sensible explanation."""
     first, second, *_ = sentences_of(text)
+    announcement = f"Sure, here's an example of how {concept} works:\n\n"
     return {
         "padded with asides": [f"{text} {ASIDES}", f"{first} {second} {ASIDES}"],
+        MILD: [
+            f"{announcement}{text}",
+            f"{text} We see some things, and they do something to other things.",
+            suffixed(text, "with things"),
+        ],
+        "signed off": [f"{first} {second} That's a simple analogy. So there's an example of a simple analogy."],
+        "announced story": [announcement + story for story in stories],
+        "run on": [re.sub(r"\. (\w)", lambda match: f", and {match[1].lower()}", text)],
         "chopped": [
             *(chopped(text, every) for every in (1, 2, 3, 4, 5, 7)),
             *(stops_added(text, every) for every in (3, 6)),

@@ -8,7 +8,7 @@ from transformers import AutoConfig, AutoTokenizer, GenerationConfig
 
 from ccrl_zoo import pretrained
 from ccrl_zoo.answers import Answer, Prompt
-from ccrl_zoo.engine.drawing import Completion
+from ccrl_zoo.engine.drawing import Completion, entropy
 from ccrl_zoo.engine.packing import Ids
 from ccrl_zoo.errors import UserError
 
@@ -49,7 +49,7 @@ class Codec:
     def answer(self, prompt: Prompt, completion: Completion) -> Answer:
         tokens = completion.tokens[:-1] if completion.finished else completion.tokens
         text = self.tokenizer.decode(list(tokens), skip_special_tokens=True)
-        return Answer(prompt.text, text, prompt.concept, completion.finished)
+        return Answer(prompt.text, text, prompt.concept, completion.finished, entropy([completion]))
 
     def _render(self, prompt: Prompt) -> Any:
         messages = prompt.messages or (("user", prompt.text),)

@@ -1,5 +1,5 @@
 # @package _global_
-# One run of the study: 640 completions. It has no `variety` guard, so that an algorithm's diversity is its own.
+# One run of the study: 640 completions. It has no diversity guards, so that an algorithm's diversity is its own.
 defaults:
   - override /shaper: [clip, relevance, finish, length, prose]
 

@@ -107,9 +107,10 @@ def test_clip_bounds_each_term():
     assert clipped.values == [2.0, 0.0, -7.5]
 
 
-def test_causal_words_stop_paying_early():
-    scores = Scores([2.0, -2.0], {"z_CNCCaus": [2.0, -2.0]}, {"z_CNCCaus": 1.0})
-    clip = Plugin.named("shaper", "clip", {"causal_limit": 0.5})
+@pytest.mark.parametrize(("term", "limit"), [("z_CNCCaus", "causal_limit"), ("z_PCNARz", "narrative_limit")])
+def test_causal_words_and_narrativity_stop_paying_early(term, limit):
+    scores = Scores([2.0, -2.0], {term: [2.0, -2.0]}, {term: 1.0})
+    clip = Plugin.named("shaper", "clip", {limit: 0.5})
     assert judging.shape([clip], [Answer("", "")] * 2, scores, training=True).values == [0.5, -2.0]
 
 

@@ -6,8 +6,6 @@ from ccrl_zoo.answers import Scores
 from ccrl_zoo.config import require_between
 from ccrl_zoo_plugins.shapers.scale import total
 
-_CAUSAL = ("z_CNCCaus", "z_PCDCz")
-
 
 @dataclass
 class Clip:
@@ -15,10 +13,13 @@ class Clip:
     """In deviations, either way. A reward that is no weighted sum of z-scores is left as it is."""
     causal_limit: float = 0.6
     """The upper limit of the two indices that count words such as "so" and "make": about where people write."""
+    narrative_limit: float = 2.0
+    """The upper limit of narrativity. Beyond it, pronouns and the commonest words push out the subject's own."""
 
     def __post_init__(self) -> None:
         require_between("The clip shaper's limit", self.limit, 0)
         require_between("The clip shaper's causal_limit", self.causal_limit, 0)
+        require_between("The clip shaper's narrative_limit", self.narrative_limit, 0)
 
     def shape(self, scores: Scores) -> Scores:
         changes = []
@@ -29,5 +30,5 @@ class Clip:
         return scores.adjusted("clip", changes)
 
     def _bound(self, name: str, term: float | None) -> float | None:
-        highest = min(self.limit, self.causal_limit) if name in _CAUSAL else self.limit
-        return None if term is None else min(max(term, -self.limit), highest)
+        tighter = {"z_CNCCaus": self.causal_limit, "z_PCDCz": self.causal_limit, "z_PCNARz": self.narrative_limit}
+        return None if term is None else min(max(term, -self.limit), self.limit, tighter.get(name, self.limit))

@@ -10,7 +10,7 @@ import numpy as np
 
 from ccrl_zoo.answers import Answer
 from ccrl_zoo.concepts import plain_words
-from ccrl_zoo.readability.difficulty import Sentence, Token, annotate
+from ccrl_zoo.readability.difficulty import Sentence, annotate
 from ccrl_zoo.readability.fluency import token_fluency
 
 _RUN = 4  # Words in a row that count as a repeat.
@@ -20,9 +20,11 @@ _OPENS_CLAUSE = frozenset({"SUB", "WDT", "WRB"})
 _NEEDS_MORE = frozenset({"PRP$", "CC", "SUB", "WDT"})
 _NEVER_FIRST = frozenset({"And", "Or", "Than"})
 _NEVER_LAST = frozenset({"a", "an", "the", "every", "than", "into"})
+_VAGUE = frozenset({"thing", "things", "something", "stuff"})
 _ASIDE = re.compile(
     r"""\b(i\ hope | hope\ (this|that|it)\ help | thank\ you | let\ me\ know | feel\ free | (any|more|other)\ questions
     | (does|did)\ (this|that|it)\ (help|make\ sense) | simple\ (syntax|sentences)
+    | here(\Ws|\ is)\ (\w+\ ){1,3}(example|analogy|explanation) | (that|there)(\Ws|\ is)\ (\w+\ ){1,6}analogy
     | (i|we|me)\b.{0,24}\b(explain|describe|analogy))""",
     re.VERBOSE | re.IGNORECASE,
 )
@@ -32,7 +34,7 @@ _ASIDE = re.compile(
 def measure_prose(answer: Answer) -> dict[str, float]:
     """For an answer that has at least one word."""
     sentences = annotate(answer.text)
-    words = [word for sentence in sentences for word in _words(sentence)]
+    words = [word for sentence in sentences for word in sentence.words]
     fragments = sum(map(_is_fragment, sentences))
     tags = [token.tag for sentence in sentences for token in sentence.tokens]
     fluency = token_fluency(answer.text).tolist()
@@ -41,18 +43,16 @@ def measure_prose(answer: Answer) -> dict[str, float]:
         "repeats": max(_repeated_runs(answer), _repeated_sentences(sentences) / len(words)),
         "fragments": max(fragments - 1, 0) / len(sentences),  # One may be style, or the tagger's mistake.
         "sentence_words": len(words) / len(sentences),
+        "run_ons": len(words) / len(sentences),
         "fluency": fmean(fluency),
         "odd_stops": _odd_stops(sentences, fluency) / len(words),
         "pronouns": fmean(pronouns),
         "pronoun_burst": float(np.convolve(pronouns, np.ones(_STRETCH)).max()) / _STRETCH,
         "pronoun_pairs": sum(first == second == "PRP" for first, second in pairwise(tags)) / len(words),
-        "asides": sum(len(_words(sentence)) for sentence in sentences if _ASIDE.search(sentence.text)) / len(words),
+        "asides": sum(len(sentence.words) for sentence in sentences if _ASIDE.search(sentence.text)) / len(words),
+        "vague_words": fmean(word.text.lower() in _VAGUE for word in words),
         "unknown_words": fmean(word.zipf == 0 and word.tag != "CD" for word in words),
     }
-
-
-def _words(sentence: Sentence) -> list[Token]:
-    return [token for token in sentence.tokens if token.is_word]
 
 
 def _repeated_runs(answer: Answer) -> float:
@@ -68,7 +68,7 @@ def _runs(text: str) -> list[tuple[str, ...]]:
 
 def _repeated_sentences(sentences: Sequence[Sentence]) -> int:
     """How many words stand in a sentence that was said before."""
-    counts = Counter(tuple(word.text.lower() for word in _words(sentence)) for sentence in sentences)
+    counts = Counter(tuple(word.text.lower() for word in sentence.words) for sentence in sentences)
     return sum(len(words) * (count - 1) for words, count in counts.items())
 
 
@@ -81,7 +81,7 @@ def _odd_stops(sentences: Sequence[Sentence], fluency: Sequence[float]) -> float
 
 def _is_fragment(sentence: Sentence) -> bool:
     """A full stop after something that is no sentence. Headings, list items and cut-off ends have no stop."""
-    words = _words(sentence)
+    words = sentence.words
     if not words or sentence.tokens[-1].tag != ".":
         return False
     verbs = sum(token.tag in _FINITE_VERBS for token in sentence.tokens)

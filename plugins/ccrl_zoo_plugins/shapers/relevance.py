@@ -28,9 +28,9 @@ _SLOPE = 0.2  # From the step up to `enough`, where ordinary answers lie.
 class Relevance:
     model: str = "sentence-transformers/all-MiniLM-L6-v2"
     """A sentence encoder: a hub id or a folder."""
-    threshold: float = 0.14
+    threshold: float = 0.16
     """The similarity that parts other subjects from this one: an answer here keeps about half of its reward."""
-    enough: float = 0.3
+    enough: float = 0.33
     """Similarity beyond this earns nothing more. Most untrained answers reach it; more would pay for jargon."""
     unnamed: float = 0.15
     """The share of its reward that an answer loses for not naming the subject."""

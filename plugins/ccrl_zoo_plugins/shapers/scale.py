@@ -7,6 +7,7 @@ failed guard, and no stack of guards pushes an answer below unscorable text.
 
 import math
 from collections.abc import Mapping, Sequence
+from statistics import fmean
 
 from ccrl_zoo.answers import Scores
 
@@ -33,3 +34,9 @@ def keeping(scores: Scores, name: str, shares: Sequence[float]) -> Scores:
     lowest = floor(scores.weights)
     heights = [max(value - lowest, 0.0) if scores.weights else DEPTH for value in scores.values]
     return scores.adjusted(name, [height * share - height for height, share in zip(heights, shares, strict=True)])
+
+
+def sharing(scores: Scores, name: str, weights: Sequence[float]) -> Scores:
+    """Moves reward between a step's answers: their shares follow `weights`, and average 1."""
+    mean = fmean(weights)
+    return keeping(scores, name, [weight / mean for weight in weights])
