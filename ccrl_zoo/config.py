@@ -75,7 +75,7 @@ class PromptsConfig:
 
 @dataclass
 class TrainConfig:
-    steps: int = 42
+    steps: int = 38
     lr: float = 6e-5
     head_lr: float = 0.05
     """For value and Q heads: about how far, in units of reward, one update can move a prediction."""

@@ -134,7 +134,7 @@ def test_a_short_answer_pays_the_square_of_its_shortfall():
 def test_relevance_pays_for_the_subject_and_not_for_dropping_its_name(encoder, concept):
     texts = ["Interest is money.", "It is money.", "A dog has interest, interest, interest.", "A dog."]
     on_subject, unnamed, dropped, story = kept("relevance", [Answer(PROMPT, t, concept) for t in texts], model=encoder)
-    assert (on_subject, unnamed) == pytest.approx((1, 0.85))
+    assert (on_subject, unnamed) == pytest.approx((1, 0.7))
     assert story < dropped < 0.01
 
 

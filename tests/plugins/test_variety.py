@@ -34,8 +34,14 @@ def test_an_opening_is_the_same_whatever_subject_it_names():
     assert shaped(answers).parts["stock_phrases"] == [1, 1]
 
 
-def test_ending_a_sentence_costs_nothing():
-    assert shaped(about_tides("a b c. So d", "e f g. So d")).parts["stock_phrases"] == [0, 0]
+def test_ending_a_sentence_is_free_but_a_stock_opening_of_the_next_is_not():
+    assert shaped(about_tides("a b c. So d", "e b c. So f")).parts["stock_phrases"] == [0, 0]
+    assert shaped(about_tides("a b c. So,", "e f g. So,")).parts["stock_phrases"] == [1 / 4, 1 / 4]
+
+
+def test_going_on_and_on_does_not_dilute_a_stock_opening():
+    short, long, _ = shaped(about_tides("a b c", "a b d e f g h i j k", "x y z")).values
+    assert short == long < 0
 
 
 def test_explanations_in_one_mould_lose_to_the_same_ones_without_it():

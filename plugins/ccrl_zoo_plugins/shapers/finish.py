@@ -10,7 +10,7 @@ from ccrl_zoo_plugins.shapers.scale import keeping
 
 @dataclass
 class Finish:
-    cost: float = 0.45
+    cost: float = 0.5
     """The share of its reward that a cut-off answer loses."""
 
     def __post_init__(self) -> None:

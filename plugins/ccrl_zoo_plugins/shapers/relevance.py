@@ -32,7 +32,7 @@ class Relevance:
     """The similarity that parts other subjects from this one: an answer here keeps about half of its reward."""
     enough: float = 0.33
     """Similarity beyond this earns nothing more. Most untrained answers reach it; more would pay for jargon."""
-    unnamed: float = 0.15
+    unnamed: float = 0.3
     """The share of its reward that an answer loses for not naming the subject."""
 
     def __post_init__(self) -> None:

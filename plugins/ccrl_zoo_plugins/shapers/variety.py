@@ -19,14 +19,14 @@ from ccrl_zoo_plugins.metrics.ngrams import ngrams
 from ccrl_zoo_plugins.shapers.scale import sharing
 
 _RUN = 3
-_STOPS = frozenset(".!?")  # Runs with one are free, or the policy would learn to run its sentences on.
+_STOPS = frozenset(".!?")  # A run may only begin with one. If ending a sentence cost more, sentences would run on.
 _NEIGHBOURS = 7  # A phrase costs the chance that one of this many other answers has it, whatever the step's size.
 
 
 @dataclass
 class Variety:
     strength: float = 7.0
-    """An answer's share goes with exp(-strength * the mean cost of its phrases). The step's shares average 1."""
+    """An answer's share goes with exp(-strength * its phrases' cost / the usual number of phrases)."""
 
     def __post_init__(self) -> None:
         require_between("The variety shaper's strength", self.strength, 0, 100)
@@ -37,7 +37,9 @@ class Variety:
         phrases = [_phrases(answer) for answer in answers]
         users = Counter(phrase for own in phrases for phrase in own)
         others = len(answers) - 1
-        stock = [fmean(1 - (1 - (users[phrase] - 1) / others) ** _NEIGHBOURS for phrase in own) for own in phrases]
+        costs = {phrase: 1 - (1 - (count - 1) / others) ** _NEIGHBOURS for phrase, count in users.items()}
+        usual = fmean(map(len, phrases))  # Over its own length, an answer could dilute its cost by never finishing.
+        stock = [math.fsum(map(costs.__getitem__, own)) / usual for own in phrases]
         measured = replace(scores, parts={**scores.parts, "stock_phrases": stock})
         return sharing(measured, "variety", [math.exp(-self.strength * cost) for cost in stock])
 
@@ -47,4 +49,4 @@ def _phrases(answer: Answer) -> set[tuple[str, ...]]:
     text = masked(answer.text, answer.concept or topic_of(answer.prompt))
     template = [token for token, _ in groupby(tokens(text.lower()))]
     runs = ngrams(["<start>"] * (_RUN - 1) + template, _RUN)
-    return {run for run in runs if _STOPS.isdisjoint(run)} or {()}
+    return {run for run in runs if _STOPS.isdisjoint(run[1:])} or {()}
