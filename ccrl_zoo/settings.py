@@ -59,6 +59,9 @@ def require_same(stored: Mapping[str, Any], wanted: Mapping[str, Any], path: Pat
             f"{path} holds a run with other settings: {'; '.join(refused)}.\n"
             "A run that goes on may change only train.steps. For new settings, use a new folder."
         )
+    known = dict(flattened(stored))
+    if added := [f"{key}={value}" for key, value in now.items() if key not in known]:
+        log.warning("Results may differ from an unbroken run, which began without %s.", ", ".join(added))
 
 
 def flattened(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+import yaml
 from filelock import FileLock
 
 from ccrl_zoo.engine import checkpoints
@@ -50,6 +51,15 @@ def test_three_steps_and_three_more_equal_six(algo, rank, tiny, tmp_path):
     assert outcome(train(6, resume=tmp_path / "halves").path) == outcome(whole.path)
     assert [step["step"] for step in whole.metrics] == [1, 2, 3, 4, 5, 6]
     assert whole.summary["after"]["kl"] != 0
+
+
+def test_a_setting_that_is_newer_than_the_run_is_named(tiny, tmp_path, caplog):
+    run = train_tiny(tiny, algo="actde", train={"steps": 1}, run_dir=tmp_path / "run").path
+    stored = yaml.safe_load((run / "config.yaml").read_text())
+    del stored["algo"]["q_lam"]
+    (run / "config.yaml").write_text(yaml.safe_dump(stored))
+    train_tiny(tiny, algo="actde", train={"steps": 2}, resume=run)
+    assert "began without algo.q_lam=0.0." in caplog.text
 
 
 def test_resume_needs_no_other_argument(tiny, cli, tmp_path, caplog):
