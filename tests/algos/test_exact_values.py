@@ -79,6 +79,14 @@ def test_actde_stops_when_q_has_learned_the_rewards():
     assert expected_update(actde, bandit(POLICY, REWARDS, q_values=REWARDS)).mean == close((0, 0, 0))
 
 
+@pytest.mark.parametrize(("options", "push"), [({}, 0), ({"q_lam": 1}, 0.075)])
+def test_actde_by_default_does_not_pay_for_going_on_where_v_lies_above_q(options, push):
+    # Nothing is rewarded. The first choice goes on or stops; after it, V exceeds the mean Q by 0.3.
+    policy, rewards = {(): (0.5, 0.5), (0,): (0.5, 0.5)}, {(0, 0): 0, (0, 1): 0, (1,): 0}
+    tree = Tree(policy, rewards, values={(0,): 0.5}, q_values={(0,): (0.3, 0.1)})
+    assert expected_update(ACTDE(centre=False, **options), tree).mean == close((push, -push, -0.025, 0.025))
+
+
 @pytest.mark.parametrize("algo", [APA(whiten=False, centre=False), ACTDE(centre=False)])
 def test_train_kl_is_ignored_where_there_is_no_kl_reward(algo):
     assert expected_update(algo, bandit(POLICY, REWARDS), kl=0.5) == expected_update(algo, bandit(POLICY, REWARDS))
