@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import PurePath
 from typing import TypeVar
 
@@ -94,14 +95,24 @@ def distinct_labels(groups: Sequence[Group], prefixes: tuple[str, ...], name: Ca
     """Each group's name, with as many of its settings as it takes to tell the groups apart."""
     labels = [name(group) for group in groups]
     for key in (key for key in differing_keys(groups) if key.startswith(prefixes)):
-        longer = [
-            f"{label}, {describe(group, key)}" if key in group.settings else label
-            for label, group in zip(labels, groups, strict=True)
-        ]
+        longer = [", ".join(filter(None, pair)) for pair in zip(labels, _marks(groups, key), strict=True)]
         if len(set(longer)) > len(set(labels)):
             labels = longer
     repeated = {label for label, count in Counter(labels).items() if count > 1}  # shortened until they were equal
     return [f"{label} ({place})" if label in repeated else label for place, label in enumerate(labels, 1)]
+
+
+def _marks(groups: Sequence[Group], key: str) -> list[str]:
+    """What one setting adds to each label. Lists of shapers are long and alike, so only the unusual is named."""
+    if key == "choices.shaper":
+        lists = [group.runs[0].stored.get(key, []) for group in groups]
+        usual = [name for name, count in Counter(chain(*lists)).items() if count > len(groups) / 2]
+        changes = [
+            [f"+{name}" for name in names if name not in usual] + [f"-{name}" for name in usual if name not in names]
+            for names in lists
+        ]
+        return [" ".join(each) for each in changes]
+    return [describe(group, key) if key in group.settings else "" for group in groups]
 
 
 def _headline(group: Group, varied: Sequence[str]) -> str:

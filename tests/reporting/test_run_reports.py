@@ -128,6 +128,12 @@ def test_labels_hold_only_what_tells_groups_apart(tmp_path):
     assert report_of(tmp_path).differences[0] == ["Row", "Seeds counted", "algo", "train.lr", "train.kl"]
 
 
+def test_labels_name_only_the_shapers_that_a_row_adds_or_lacks(tmp_path):
+    for shapers in (["finish", "prose"], ["finish", "prose", "memory"], ["finish"]):
+        make_run(tmp_path, choices__shaper=shapers)
+    assert set(list(rows_of(tmp_path, "table5"))[1:]) == {"CCRL", "CCRL, +memory", "CCRL, -prose"}
+
+
 def test_settings_that_shorten_to_one_label_stay_apart(tmp_path):
     for start in "ab":
         make_run(tmp_path, reward__calibration=start + "/" * 60)
