@@ -44,8 +44,8 @@ def describe(config: Config, plugins: Plugins, prompts: Sequence[Prompt]) -> dic
 
 def require_same(stored: Mapping[str, Any], wanted: Mapping[str, Any], path: Path) -> None:
     """Refuses to go on with a run under other settings. Only the number of steps may change."""
-    now = dict(flattened(wanted))
-    changes = {key: (was, now[key]) for key, was in flattened(stored) if key in now and was != now[key]}
+    known, now = dict(flattened(stored)), dict(flattened(wanted))
+    changes = {key: (was, now[key]) for key, was in known.items() if key in now and was != now[key]}
     lines = {key: f"{key.removeprefix('choices.')} was {was}, now {new}" for key, (was, new) in changes.items()}
     if versions := [line for key, line in lines.items() if key.startswith("versions.")]:
         log.warning("Results may differ from an unbroken run: %s.", "; ".join(versions))
@@ -59,7 +59,6 @@ def require_same(stored: Mapping[str, Any], wanted: Mapping[str, Any], path: Pat
             f"{path} holds a run with other settings: {'; '.join(refused)}.\n"
             "A run that goes on may change only train.steps. For new settings, use a new folder."
         )
-    known = dict(flattened(stored))
     if added := [f"{key}={value}" for key, value in now.items() if key not in known]:
         log.warning("Results may differ from an unbroken run, which began without %s.", ", ".join(added))
 
