@@ -26,6 +26,8 @@ class Answer:
     """False when the answer was cut off at the token limit."""
     surprise: float | None = field(default=None, compare=False)
     """The mean of -log p over its tokens, under the policy that sampled it. None for a text that was given."""
+    room: float | None = field(default=None, compare=False)
+    """The share of the token limit that it left unused. None for a text that was given."""
 
 
 @dataclass(frozen=True)

@@ -74,13 +74,33 @@ class PromptsConfig:
 
 
 @dataclass
+class DecayConfig:
+    """The learning rate falls in a straight line, so that the policy settles. At the full rate it keeps swinging."""
+
+    start: int = 24
+    """The last step at the full rate."""
+    steps: int = 10
+    to: float = 0.25
+    """The share of the rate that is left from then on. 1 keeps the rate constant."""
+
+    def __post_init__(self) -> None:
+        require_between("train.decay.start", self.start, 0)
+        require_between("train.decay.steps", self.steps, 1)
+        require_between("train.decay.to", self.to, 0, 1)
+
+    def share(self, step: int) -> float:
+        return 1 - (1 - self.to) * min(max(step - self.start, 0) / self.steps, 1)
+
+
+@dataclass
 class TrainConfig:
-    steps: int = 38
+    steps: int = 34
     lr: float = 6e-5
     head_lr: float = 0.05
     """For value and Q heads: about how far, in units of reward, one update can move a prediction."""
     warmup: int = 0
-    """Steps over which the learning rate rises; it is constant afterwards."""
+    """Steps over which the learning rate rises."""
+    decay: DecayConfig = field(default_factory=DecayConfig)
     kl: float = 0.01
     """beta: the weight of the KL divergence from the start policy."""
     max_grad_norm: float = 1.0

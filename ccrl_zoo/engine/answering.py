@@ -59,7 +59,8 @@ class Answerer:
             with watch("seconds_sampling"):
                 completions = self.policy.sample([request for _, request in asked])
                 answers = [
-                    self.codec.answer(prompt, done) for (prompt, _), done in zip(asked, completions, strict=True)
+                    self.codec.answer(prompt, done, self.policy.sampling.max_new_tokens)
+                    for (prompt, _), done in zip(asked, completions, strict=True)
                 ]
             with watch("seconds_reward"):
                 return completions, answers, judging.score(self.plugins.reward, answers) if answers else Scores([])

@@ -9,7 +9,7 @@ from ccrl_zoo.engine.layers import Forward
 
 log = logging.getLogger(__name__)
 
-BREAK_EVEN_WORK = 2e13
+BREAK_EVEN_WORK = 1.8e13
 """Parameters times tokens from which compiling with an empty cache pays on a CPU. See docs/performance.md."""
 
 

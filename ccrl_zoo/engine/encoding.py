@@ -46,10 +46,11 @@ class Codec:
                 )
         return encoded
 
-    def answer(self, prompt: Prompt, completion: Completion) -> Answer:
+    def answer(self, prompt: Prompt, completion: Completion, max_new_tokens: int) -> Answer:
         tokens = completion.tokens[:-1] if completion.finished else completion.tokens
         text = self.tokenizer.decode(list(tokens), skip_special_tokens=True)
-        return Answer(prompt.text, text, prompt.concept, completion.finished, entropy([completion]))
+        room = 1 - len(completion.tokens) / max_new_tokens
+        return Answer(prompt.text, text, prompt.concept, completion.finished, surprise=entropy([completion]), room=room)
 
     def _render(self, prompt: Prompt) -> Any:
         messages = prompt.messages or (("user", prompt.text),)

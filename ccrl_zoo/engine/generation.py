@@ -40,7 +40,7 @@ def generate(
         for prompt, sample in wanted
     ]
     for place, completion in Policy(path, Heads(), sampling, plan.budget).stream(requests):
-        yield place, plan.codec.answer(prompts[wanted[place][0]], completion)
+        yield place, plan.codec.answer(prompts[wanted[place][0]], completion, rollout.max_new_tokens)
 
 
 def _adjust(decoder: Plugin, context: Tensor, logits: Tensor) -> Tensor:

@@ -90,7 +90,7 @@ class Weights:
                 f"The gradient is not finite at step {step}, so no weight was changed.\n"
                 "Check the algorithm's loss and the size of the rewards, or lower train.lr."
             )
-        rate = config.lr * min(1.0, step / (config.warmup + 1))
+        rate = config.lr * min(1.0, step / (config.warmup + 1)) * config.decay.share(step)
         scale = config.max_grad_norm / max(norm, config.max_grad_norm)
         _adam(self._policy.values(), rate, scale, self._updates)
         _adam(self._critics.values(), config.head_lr, scale, self._updates)

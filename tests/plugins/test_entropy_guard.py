@@ -19,14 +19,21 @@ def shares(guard, *surprises, training=True):
 
 @pytest.mark.parametrize(("start", "ratio"), [(2.0, 1), (2.25, math.e), (1.75, 1 / math.e), (9, math.exp(1.6))])
 def test_the_push_follows_the_entropy_lost_up_to_a_limit(start, ratio):
-    guard = Entropy(strength=4)
+    guard = Entropy(strength=4, aim=0)
     assert shares(guard, start - 0.5, start + 0.5) == [1, 1]
     safe, surprising = shares(guard, 1.5, 2.5)
     assert (surprising / safe, safe + surprising) == pytest.approx((ratio, 2))
 
 
+def test_the_push_ends_at_the_aim():
+    guard = Entropy(strength=4, aim=0.25)
+    safe, surprising = shares(guard, 1.5, 2.5)
+    assert surprising / safe == pytest.approx(math.e)
+    assert shares(guard, 1.75, 2.75) == [1, 1]
+
+
 def test_evaluation_and_given_texts_are_left_alone_and_set_no_target():
-    guard = Entropy()
+    guard = Entropy(aim=0)
     assert shares(guard, 1.0, 9.0, training=False) == shares(guard, None, None) == [1, 1]
     assert shares(guard, 1.0, 2.0) == [1, 1]
 

@@ -111,11 +111,12 @@ def test_tiny_updates_to_a_bf16_checkpoint_reach_the_export(tmp_path):
     assert {tensor.dtype for name, tensor in stored.items() if name != "updates"} == {torch.float32}
 
 
-def test_updates_equal_torch_s_adamw_with_clipping_and_warm_up(tmp_path):
+def test_updates_equal_torch_s_adamw_with_clipping_warm_up_and_decay(tmp_path):
     model = tiny_model()
-    stepper = stepper_for(save_tiny(tmp_path, model), train={"lr": 1e-3, "warmup": 2, "max_grad_norm": 0.5, "kl": 0.0})
+    schedule = {"lr": 1e-3, "warmup": 2, "decay": {"start": 4, "steps": 2, "to": 0.2}}
+    stepper = stepper_for(save_tiny(tmp_path, model), train={**schedule, "max_grad_norm": 0.5, "kl": 0.0})
     optimizer = torch.optim.AdamW(model.parameters(), betas=(0.5, 0.999), weight_decay=0)
-    for step, rate in ((1, 1e-3 / 3), (2, 2e-3 / 3), (3, 1e-3), (4, 1e-3)):
+    for step, rate in enumerate([1e-3 / 3, 2e-3 / 3, 1e-3, 1e-3, 6e-4, 2e-4, 2e-4], start=1):
         gradient = experience_and_gradient(stepper, step)[1]
         for name, weight in model.named_parameters():
             weight.grad = gradient[name].clone()

@@ -43,7 +43,8 @@ def snapshot(folder):
 def test_three_steps_and_three_more_equal_six(algo, rank, tiny, tmp_path):
     def train(steps, **where):
         model = {"name": tiny, "lora": {"rank": rank}}
-        settings = {"train": {"steps": steps, "warmup": 4}, "eval": {"every": 2}, "shapers": [Noisy()]}
+        schedule = {"warmup": 4, "decay": {"start": 2, "steps": 3}}
+        settings = {"train": {"steps": steps, **schedule}, "eval": {"every": 2}, "shapers": [Noisy()]}
         return train_tiny(model, algo=algo, **settings, **where)
 
     whole = train(6, run_dir=tmp_path / "whole")

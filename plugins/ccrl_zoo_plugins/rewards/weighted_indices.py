@@ -10,7 +10,7 @@ from ccrl_zoo.readability import INDICES, score_many
 from ccrl_zoo.readability.calibration import Calibration
 from ccrl_zoo_plugins.shapers.scale import total
 
-GUARDS = ("clip", "relevance", "finish", "length", "prose", "variety", "entropy")
+GUARDS = ("clip", "contrast", "relevance", "finish", "headroom", "length", "prose", "variety", "entropy")
 Row = Mapping[str, float | None]
 
 

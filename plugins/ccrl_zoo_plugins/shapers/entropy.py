@@ -20,11 +20,14 @@ _MOST_SURPRISE = 1.0  # Nats from the step's mean. Beyond it lie junk and answer
 
 @dataclass
 class Entropy:
-    strength: float = 3.5
+    strength: float = 4.0
     """An answer's share goes with exp(strength * the entropy lost * its surprise). The step's shares average 1."""
+    aim: float = 0.1
+    """Nats above the first step's entropy from which the loss is counted. The push settles short of its aim."""
 
     def __post_init__(self) -> None:
         require_between("The entropy shaper's strength", self.strength, 0, 100)
+        require_between("The entropy shaper's aim", self.aim, -10, 10)
         self._start: float | None = None
 
     def shape(self, answers: Sequence[Answer], scores: Scores, training: bool) -> Scores:
@@ -34,7 +37,7 @@ class Entropy:
         now = fmean(surprises)
         if self._start is None:
             self._start = now
-        push = self.strength * _within(self._start - now, _MOST_GAP)
+        push = self.strength * _within(self._start + self.aim - now, _MOST_GAP)
         return sharing(scores, "entropy", [math.exp(push * _within(each - now, _MOST_SURPRISE)) for each in surprises])
 
     def state_dict(self) -> dict[str, Any]:

@@ -21,12 +21,16 @@ def floor(weights: Mapping[str, float]) -> float:
     return -DEPTH * math.hypot(*weights.values())
 
 
+def above_floor(weights: Mapping[str, float], value: float) -> float:
+    return max(value, _NEAR_FLOOR * floor(weights))
+
+
 def total(weights: Mapping[str, float], terms: Mapping[str, float | None]) -> float:
     """The weighted sum of one text's terms, kept above the floor; the floor itself if a term is missing."""
     products = [weight * term for name, weight in weights.items() if (term := terms[name]) is not None]
     if len(products) < len(weights):
         return floor(weights)
-    return max(sum(products), _NEAR_FLOOR * floor(weights))
+    return above_floor(weights, sum(products))
 
 
 def keeping(scores: Scores, name: str, shares: Sequence[float]) -> Scores:

@@ -25,7 +25,7 @@ _NEIGHBOURS = 7  # A phrase costs the chance that one of this many other answers
 
 @dataclass
 class Variety:
-    strength: float = 7.0
+    strength: float = 9.0
     """An answer's share goes with exp(-strength * its phrases' cost / the usual number of phrases)."""
 
     def __post_init__(self) -> None:
